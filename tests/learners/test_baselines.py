@@ -70,3 +70,22 @@ def test_post_processing_has_fairlearns_error():
 def test_rank_pruning_recovers_groups_that_lie_apart():
     data = get_population("gaussian", separation=6.0).sample(3000, NOISE, rng=0)
     assert np.mean(rank_prune(data.X, data.a_noisy, NOISE, random_state=0) == data.a) > 0.98
+
+
+class Recording(LogisticRegression):
+    last_fit = None
+
+    def fit(self, X, y, sample_weight=None):
+        Recording.last_fit = X[:, 0], y, sample_weight
+        return super().fit(X, y, sample_weight)
+
+
+def test_rank_pruning_drops_the_flipped_rows_and_restores_the_groups_sizes():
+    true = np.repeat([0, 0, 1, 1], [540, 60, 80, 320])
+    observed = np.repeat([0, 1, 0, 1], [540, 60, 80, 320])
+    X = np.random.default_rng(0).normal(20 * true)[:, None]
+    rank_prune(X, observed, NOISE, model=Recording(), random_state=0)
+    x, groups, weights = Recording.last_fit
+    assert np.bincount(groups).tolist() == [540, 320]
+    assert np.array_equal(x > 0, groups)
+    assert np.bincount(groups, weights) == pytest.approx([600, 400])
