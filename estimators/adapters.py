@@ -39,6 +39,8 @@ class MixtureProportionAdapter(NoiseEstimator):
     proportion: Callable[[Any, Any], float]
 
     def _estimate(self, rows: Rows) -> Rates:
+        if not callable(self.proportion) or isinstance(self.proportion, type):
+            raise InputError(f"proportion must be a function; got {self.proportion!r}")
         X = rows.features
 
         def proportion(group: int) -> float:

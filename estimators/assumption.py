@@ -15,8 +15,8 @@ from fairnoise._core.checks import (
     Ints,
     Seed,
     as_binary,
-    as_matrix,
     as_rng,
+    check_aligned,
     check_count,
     check_lengths,
     check_rate,
@@ -24,7 +24,7 @@ from fairnoise._core.checks import (
 from fairnoise._core.errors import InputError
 from fairnoise.simulator import encode_groups
 
-from .rows import UNLABELLED, code_subset, standardise
+from .rows import UNLABELLED, code_subset, dense_features, standardise
 
 PRODUCT_COLUMNS = 8
 CELLS_AT_ONCE = 2_000_000
@@ -91,7 +91,8 @@ def mc_assumption_test(
     """
     if X is None and y is None:
         raise InputError("give X, y or both: the test is whether the flips depend on them")
-    X = None if X is None else as_matrix("X", X)
+    check_aligned(X=X, a_noisy=a_noisy, a_true=a_true, y=y)
+    X = None if X is None else dense_features(X)
     y = None if y is None else as_binary("y", y)
     observed, labels = encode_groups(a_noisy, name="a_noisy")
     true = code_subset(a_true, labels)

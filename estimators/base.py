@@ -1,6 +1,5 @@
 """What every two-group estimator shares: its options, its input checks and its fitted names."""
 
-import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -8,12 +7,28 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from fairnoise._core.checks import Seed, as_binary, as_matrix, as_rng, check_lengths
-from fairnoise._core.errors import InputError
+from fairnoise._core.checks import (
+    Seed,
+    as_binary,
+    as_rng,
+    check_aligned,
+    check_label,
+    check_lengths,
+)
+from fairnoise._core.errors import InputError, warn
+from fairnoise._core.features import take_rows
+from fairnoise._core.fitting import all_or_nothing
 from fairnoise.simulator import MCNoise, WithinLabelNoise
 
 from .rates import Rates, WeakSeparationWarning
-from .rows import Rows, code_subset, code_two_groups
+from .rows import Rows, code_subset, code_two_groups, dense_features
+
+
+def warn_unused_truth(estimator: object) -> None:
+    warn(
+        f"{type(estimator).__name__} makes no use of a_true, and its estimate is the same "
+        "without it. The estimator 'labelled_subset' reads the true groups"
+    )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -45,6 +60,7 @@ class NoiseEstimator(BaseEstimator):
     needs_labelled_subset: ClassVar[bool] = False
     min_group_rows: ClassVar[int] = 10
 
+    @all_or_nothing
     def fit(self, X: Any, a_noisy: Any, *, y: Any = None, a_true: Any = None) -> Self:
         """Estimate the noise.
 
@@ -62,16 +78,19 @@ class NoiseEstimator(BaseEstimator):
         raise NotImplementedError
 
     def _check_features(self, X: Any) -> Any:
-        return as_matrix("X", X)
+        return dense_features(X)
 
     def _rows(
         self, X: Any, a_noisy: Any, y: Any, a_true: Any
     ) -> tuple[Rows, Sequence[Hashable] | None]:
-        if self.zero not in (None, "alpha", "beta"):
+        if not isinstance(self.zero, str | None) or self.zero not in (None, "alpha", "beta"):
             raise InputError(f"zero must be 'alpha', 'beta' or None; got {self.zero!r}")
-        if self.label not in (None, 0, 1):
-            raise InputError(f"label must be 0, 1 or None; got {self.label!r}")
+        if self.label is not None:
+            check_label("label", self.label)
+        check_aligned(X=X, a_noisy=a_noisy, y=y, a_true=a_true)
+        shape = getattr(X, "shape", ())
         X = self._check_features(X)
+        self.n_features_in_ = (shape or X.shape)[-1]
         a, labels = code_two_groups(a_noisy, self.groups)
         named = None if self.groups is None and labels == (0, 1) else labels
         if self.zero and named and self.groups is None:
@@ -82,14 +101,16 @@ class NoiseEstimator(BaseEstimator):
         y = None if y is None else as_binary("y", y)
         a_true = None if a_true is None else code_subset(a_true, labels)
         check_lengths(X=X, a_noisy=a, y=y, a_true=a_true)
-        self.n_features_in_ = X.shape[1]
+        if a_true is not None and not self.needs_labelled_subset:
+            warn_unused_truth(self)
 
         where = ""
         if self.label is not None:
             if y is None:
                 raise InputError(f"label={self.label} needs the labels: pass y to fit")
             keep, where = y == self.label, f" with y={self.label}"
-            X, a, y, a_true = X[keep], a[keep], None, None if a_true is None else a_true[keep]
+            X, a, y = take_rows(X, keep), a[keep], None
+            a_true = None if a_true is None else a_true[keep]
         sizes = np.bincount(a, minlength=2)
         if sizes.min() < self.min_group_rows:
             raise InputError(
@@ -107,5 +128,5 @@ class NoiseEstimator(BaseEstimator):
         self.scale_interval_, self.clipped_ = rates.interval, rates.clipped
         self.weak_ = rates.doubt is not None
         if rates.doubt:
-            warnings.warn(rates.doubt, WeakSeparationWarning, stacklevel=3)
+            warn(rates.doubt, WeakSeparationWarning)
         return self

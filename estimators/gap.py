@@ -8,7 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, as_probabilities, check_lengths, check_rate
+from fairnoise._core.checks import (
+    Floats,
+    as_probabilities,
+    check_aligned,
+    check_lengths,
+    check_rate,
+)
 from fairnoise._core.errors import FairnoiseWarning
 from fairnoise.simulator import (
     KnownNoise,
@@ -61,6 +67,7 @@ class NoisyPredictions:
         self, y_pred: Any, a_noisy: Any, noise: KnownNoise, y: Any, constraint: str
     ) -> None:
         self.constraint = rule = get_constraint(constraint)
+        check_aligned(y_pred=y_pred, a_noisy=a_noisy, y=y)
         predicted = as_probabilities("y_pred", y_pred)
         codes, self.groups = encode_groups(a_noisy, check_known(noise), name="a_noisy")
         labels = labels_for(rule, y, len(codes))

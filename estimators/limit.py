@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, as_matrix, check_rate
+from fairnoise._core.checks import Floats, as_matrix, check_instance, check_rate
 from fairnoise.simulator import FinitePopulation, GaussianPopulation, MCNoise, Population
 
 from .rates import from_proportions
@@ -31,6 +31,7 @@ def identifiable_limit(population: Population, noise: Any, *, mass: float = 0.01
     >>> round(identifiable_limit(overlap, MCNoise(0.1, 0.1)).scale, 6)
     0.4
     """
+    check_instance("population", population, Population)  # type: ignore[type-abstract]
     truth = population.mc_noise(noise)
     mixed = truth.mixing @ _purest(population, check_rate("mass", mass))
     limit = from_proportions(mixed[1, 0] / mixed[0, 0], mixed[0, 1] / mixed[1, 1], None)

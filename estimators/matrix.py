@@ -1,6 +1,5 @@
 """The flip matrix of k groups, from anchor points (Patrini, Rozza, Menon, Nock and Qu 2017)."""
 
-import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -9,12 +8,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
-from fairnoise._core.checks import Floats, Ints, Seed, as_rng, check_lengths
-from fairnoise._core.errors import InputError
+from fairnoise._core.checks import Floats, Ints, Seed, as_rng, check_aligned, check_lengths, n_rows
+from fairnoise._core.errors import InputError, warn
+from fairnoise._core.fitting import all_or_nothing
 from fairnoise.simulator import MatrixNoise, encode_groups
 
+from .base import warn_unused_truth
 from .rates import WeakSeparationWarning
-from .rows import standardise, with_label
+from .rows import code_subset, standardise, with_label
 from .scores import assign_folds, features_for, out_of_fold, ranks_within_folds
 
 MIN_ANCHORS = 30
@@ -52,15 +53,20 @@ class MatrixEstimator(BaseEstimator):
 
     needs_labelled_subset: ClassVar[bool] = False
 
+    @all_or_nothing
     def fit(self, X: Any, a_noisy: Any, *, y: Any = None, a_true: Any = None) -> Self:
-        """Estimate the matrix. `y` serves as one more feature, and `a_true` is not used."""
+        """Estimate the matrix. `y` serves as one more feature; `a_true` gets a warning."""
+        check_aligned(X=X, a_noisy=a_noisy, y=y)
         X = features_for(self.model, X)
         order = None
         if self.groups is not None:
-            order = MatrixNoise(np.eye(len(self.groups)), groups=self.groups)
+            order = MatrixNoise(np.eye(max(2, n_rows("groups", self.groups))), groups=self.groups)
         a, labels = encode_groups(a_noisy, order, name="a_noisy")
         check_lengths(X=X, a_noisy=a)
-        self.n_features_in_ = X.shape[1]
+        if a_true is not None:
+            check_lengths(X=X, a_true=code_subset(a_true, labels))
+            warn_unused_truth(self)
+        self.n_features_in_ = X.shape[-1]
         sizes = np.bincount(a)
         if sizes.min() < MIN_ANCHORS:
             raise InputError(
@@ -107,11 +113,10 @@ class MatrixEstimator(BaseEstimator):
                 doubtful.append(labels[group])
         self.weak_ = bool(doubtful)
         if doubtful:
-            warnings.warn(
+            warn(
                 f"the features set the groups {doubtful} apart only weakly, so overlap may be "
                 "read as noise and their flip rates are probably too high",
                 WeakSeparationWarning,
-                stacklevel=3,
             )
 
 

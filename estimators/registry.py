@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn.base import clone
 
+from fairnoise._core.checks import check_flag
 from fairnoise._core.errors import InputError, unknown
 
 from .adapters import EXPECTED, wrap
@@ -51,7 +52,7 @@ def _installed() -> dict[str, EntryPoint]:
 
 def names(*, installed: bool = True) -> list[str]:
     """The names that `get` takes; with `installed=False`, only the built-in ones."""
-    return [*FIELD, *(sorted(_installed()) if installed else [])]
+    return [*FIELD, *(sorted(_installed()) if check_flag("installed", installed) else [])]
 
 
 def get(name: str, **params: Any) -> Any:
@@ -60,6 +61,8 @@ def get(name: str, **params: Any) -> Any:
     >>> get("menon", quantile=0.1)
     MenonQuantiles(quantile=0.1)
     """
+    if not isinstance(name, str):
+        raise unknown("estimator", name, names())
     if name in FIELD:
         estimator = FIELD[name]()
     elif point := _installed().get(name):

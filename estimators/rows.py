@@ -6,12 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
 
-from fairnoise._core.checks import Floats, Ints, as_binary, as_matrix, check_lengths
+from fairnoise._core.checks import Floats, Ints, as_binary, as_matrix, check_lengths, is_sparse
 from fairnoise._core.errors import InputError
+from fairnoise._core.features import Features, as_numeric, as_pandas, is_frame
 from fairnoise.simulator import MCNoise, encode_groups
 
 UNLABELLED = -1
+# A sparse matrix with more columns is replaced by this many of its leading singular vectors.
+SPARSE_COLUMNS = 100
 
 
 @dataclass(frozen=True)
@@ -33,13 +38,26 @@ class Rows:
         return with_label(self.X, self.y)
 
 
+def dense_features(X: Any) -> Floats:
+    """Finite numbers for the built-in models. A wide sparse matrix is compressed, by X alone."""
+    numbers: Features = as_numeric(X)
+    if is_sparse(numbers) and numbers.shape[1] > SPARSE_COLUMNS:
+        left, values, _ = randomized_svd(numbers, SPARSE_COLUMNS, random_state=0)
+        numbers = left * values
+    return as_matrix("X", numbers)
+
+
 def with_label(X: Any, y: Any) -> Any:
     """X with the label as one more column: under mutual contamination it is just a feature."""
     if y is None:
         return X
     check_lengths(X=X, y=y)
-    if not isinstance(X, pd.DataFrame):
-        return np.column_stack([X, as_binary("y", y)])
+    if is_sparse(X):
+        return sparse.hstack([X, as_binary("y", y)[:, None]], format="csr")
+    if not is_frame(X):
+        # A column of documents has no place for another.
+        return X if X.ndim == 1 else np.column_stack([X, as_binary("y", y)])
+    X = as_pandas(X)
     name = "__label__" if all(isinstance(column, str) for column in X) else -1
     extended = X.copy(deep=False)
     extended[name] = as_binary("y", y)
@@ -62,7 +80,10 @@ def code_subset(a_true: Any, labels: Sequence[Hashable]) -> Ints:
         values = values[:, 0]
     if values.ndim != 1:
         raise InputError(f"a_true must hold one group per row; got shape {values.shape}")
-    codes, found = pd.factorize(values)
+    try:
+        codes, found = pd.factorize(values)
+    except TypeError as error:
+        raise InputError(f"a_true must hold numbers or text that name groups ({error})") from None
     if strangers := [value for value in found if value not in labels]:
         raise InputError(
             f"a_true holds {strangers[:5]}, but the groups are {list(labels)}; mark the rows "

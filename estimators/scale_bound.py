@@ -12,11 +12,19 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from fairnoise._core.binomial import upper_limit
-from fairnoise._core.checks import Floats, Ints, Seed, as_matrix, as_rng, check_lengths, check_rate
+from fairnoise._core.checks import (
+    Floats,
+    Ints,
+    Seed,
+    as_rng,
+    check_aligned,
+    check_lengths,
+    check_rate,
+)
 from fairnoise._core.seeds import draw_seed
 
 from .rates import scale_between
-from .rows import code_two_groups, standardise, with_label
+from .rows import code_two_groups, dense_features, standardise, with_label
 
 TRAINING_SHARE = 0.3
 MAX_TRAINING_ROWS = 20_000
@@ -42,7 +50,8 @@ def scale_lower_bound(
     True
     """
     risk = 1 - check_rate("confidence", confidence, strict=True)
-    X = with_label(as_matrix("X", X), y)
+    check_aligned(X=X, a_noisy=a_noisy, y=y)
+    X = with_label(dense_features(X), y)
     a, _ = code_two_groups(a_noisy, None, allow_empty=True)
     check_lengths(X=X, a_noisy=a)
     rng = as_rng(random_state)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -13,18 +12,20 @@ from fairnoise._core.checks import (
     Ints,
     Seed,
     as_binary,
-    as_matrix,
     as_probabilities,
     as_rng,
+    check_aligned,
     check_count,
     check_lengths,
 )
 from fairnoise._core.errors import InputError
-from fairnoise._core.seeds import draw_seed, seeded
+from fairnoise._core.features import as_features, take_rows
+from fairnoise._core.fitting import all_or_nothing
+from fairnoise._core.seeds import check_classifier, draw_seed, seeded
 
 from .base import NoiseEstimator
 from .rates import Rates
-from .rows import Rows
+from .rows import Rows, dense_features
 
 # Early stopping holds out a tenth of each group, which must not come to nothing.
 EARLY_STOPPING_ROWS = 20
@@ -48,17 +49,13 @@ def fresh_model(model: Any, a: Ints, rng: np.random.Generator) -> Any:
             min_samples_leaf=40,
             early_stopping=bool(np.bincount(a).min() >= EARLY_STOPPING_ROWS),
         )
-    elif isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "get_params")):
-        raise InputError(
-            f"model must be a scikit-learn classifier, such as LogisticRegression(); got {model!r}"
-        )
-    model = seeded(model, draw_seed(rng))
+    model = seeded(check_classifier("model", model), draw_seed(rng))
     return model if hasattr(model, "predict_proba") else CalibratedClassifierCV(model, cv=3)
 
 
 def features_for(model: Any, X: Any) -> Any:
-    """A user's own model gets their data frame as it is, so it may select and encode columns."""
-    return X if model is not None and isinstance(X, pd.DataFrame) else as_matrix("X", X)
+    """A user's own model gets their features as they are, so it may select and encode columns."""
+    return dense_features(X) if model is None else as_features(X)
 
 
 def out_of_fold(X: Any, a: Ints, model: Any, fold: Ints, rng: np.random.Generator) -> Floats:
@@ -66,8 +63,8 @@ def out_of_fold(X: Any, a: Ints, model: Any, fold: Ints, rng: np.random.Generato
     scores = np.empty((len(a), a.max() + 1))
     for k in np.unique(fold):
         held = fold == k
-        fitted = fresh_model(model, a[~held], rng).fit(X[~held], a[~held])
-        scores[held] = fitted.predict_proba(X[held])
+        fitted = fresh_model(model, a[~held], rng).fit(take_rows(X, ~held), a[~held])
+        scores[held] = fitted.predict_proba(take_rows(X, held))
     return scores
 
 
@@ -92,6 +89,7 @@ def cross_fit_scores(
     `a_noisy` holds 0 and 1. `model` is any scikit-learn classifier; the default is gradient
     boosting with depth 3, at least 40 rows a leaf and early stopping.
     """
+    check_aligned(X=X, a_noisy=a_noisy)
     X, a = features_for(model, X), as_binary("a_noisy", a_noisy)
     check_lengths(X=X, a_noisy=a)
     rng = as_rng(random_state)
@@ -105,8 +103,10 @@ class ScoreEstimator(NoiseEstimator):
     model: Any = None
     folds: int = 5
 
+    @all_or_nothing
     def fit_scores(self, scores: Any, a_noisy: Any, *, y: Any = None) -> Self:
         """Fit on out-of-fold values of P(Ã=1 | x), which several estimators can then share."""
+        check_aligned(scores=scores, a_noisy=a_noisy)
         column = as_probabilities("scores", scores)[:, None]
         rows, groups = self._rows(column, a_noisy, y, None)
         return self._store(self._from_scores(rows.X[:, 0], rows.a), rows, groups)

@@ -1,18 +1,29 @@
 """What the learners share: scikit-learn's conventions, and prediction by a random draw."""
 
 import copy
-import warnings
 from abc import ABC, abstractmethod
 from typing import Any, Protocol, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
 
-from fairnoise._core.checks import Floats, Ints, Seed, as_binary, as_matrix, as_rng, check_lengths
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.checks import (
+    Floats,
+    Ints,
+    Seed,
+    as_binary,
+    as_rng,
+    check_aligned,
+    check_lengths,
+)
+from fairnoise._core.errors import FairnoiseWarning, InputError, warn
+from fairnoise._core.features import Features, as_features, is_frame, take_rows
+from fairnoise._core.fitting import all_or_nothing
 from fairnoise.simulator import Constraint, encode_groups, event_gaps, get_constraint, overall_gap
 
+from .draws import uniform_by_row
 from .problem import Problem, Tolerance, tolerances
 from .rules import Mixture
 
@@ -32,7 +43,20 @@ def stream(seed: Any, key: int) -> np.random.Generator:
 
 def is_fair_learner(model: Any) -> bool:
     """Whether a model has the parameters through which a tolerance is set."""
-    return hasattr(model, "get_params") and {"tau", "constraint"} <= set(model.get_params())
+    usable = hasattr(model, "get_params") and not isinstance(model, type)
+    return usable and {"tau", "constraint"} <= set(model.get_params())
+
+
+def check_learner(learner: Any) -> Any:
+    """A fair learner that does not read the group when it predicts."""
+    if not is_fair_learner(learner):
+        raise InputError(
+            "learner must be a fair learner: clonable, with the parameters tau and constraint, and "
+            f"sensitive_features in fit. To use {learner!r}, wrap it in FairClassifier"
+        )
+    if getattr(learner, "reads_group", False):
+        raise InputError("the rescaling does not hold for a learner that reads the observed group")
+    return learner
 
 
 class RandomisedClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -47,29 +71,53 @@ class RandomisedClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict_proba(self, X: Any) -> Floats:
         """The probabilities of predicting 0 and 1. They are not estimates of P(Y | x)."""
-        self._check_columns(X)
-        rate = self._rate(X)
+        rate = self._rate(self._checked(X))
         return np.column_stack([1 - rate, rate])
 
     def predict(self, X: Any, *, random_state: Seed = None) -> Ints:
-        """A draw for each row. With a seed, here or on the model, each call draws alike."""
-        return self._draw(self.predict_proba(X), random_state)
+        """A draw for each row.
 
-    def _draw(self, probabilities: Floats, random_state: Seed) -> Ints:
+        With a seed, here or on the model, a row's draw depends on its values and on how many equal
+        rows come before it in the call, and on nothing else.
+        """
+        X = self._checked(X)
+        return self._draw(X, self._rate(X), random_state)
+
+    def without_rows(self) -> Self:
+        """A copy to save or publish: it predicts alike, and keeps no training row or group.
+
+        A base model that memorises, such as nearest neighbours, keeps what it has memorised.
+        """
+        self._check_fitted()
+        return copy.copy(self)
+
+    def _draw(self, X: Features, rate: Floats, random_state: Seed) -> Ints:
         rng = stream(self.random_state if random_state is None else random_state, PREDICT_STREAM)
-        return (rng.random(len(probabilities)) < probabilities[:, 1]).astype(np.int64)
+        predicted = (rate >= 1).astype(np.int64)
+        if len(unsure := np.flatnonzero((rate > 0) & (rate < 1))):
+            draws = uniform_by_row(take_rows(X, unsure), int(rng.integers(2**63)))
+            predicted[unsure] = draws < rate[unsure]
+        return predicted
 
-    def _begin(self, X: Any, y: Any, sensitive_features: Any) -> tuple[Any, Ints]:
-        """Check the arguments of `fit`. A data frame stays one, and all else becomes an array."""
-        if sensitive_features is None:
+    def _begin(self, X: Any, y: Any, **by_row: Any) -> tuple[Features, Ints]:
+        """Check the arguments of `fit`. `by_row` holds those, beside X and y, with one per row."""
+        if by_row.get("sensitive_features", ()) is None:
             raise InputError("fit needs sensitive_features, the group of each row")
-        if not hasattr(X, "columns"):
-            X = as_matrix("X", X)
-        labels = as_binary("y", y)
-        check_lengths(X=X, y=labels, sensitive_features=sensitive_features)
-        self.n_features_in_ = X.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
-        if hasattr(X, "columns"):
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None")
+        if not isinstance(self.random_state, np.random.RandomState):
+            as_rng(self.random_state)
+        check_aligned(X=X, y=y, **by_row)
+        X, labels = as_features(X), as_binary("y", y)
+        check_lengths(X=X, y=labels, **by_row)
+        if len(labels) == 1:
+            raise InputError("fit needs rows of two groups, and got 1 sample")
+        for stale in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(stale, None)
+        self._row_shape = X.shape[1:]
+        if self._row_shape:
+            self.n_features_in_ = X.shape[1]
+        if is_frame(X):
             self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         self.classes_ = np.array([0, 1])
         return X, labels
@@ -78,17 +126,37 @@ class RandomisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         if not hasattr(self, "classes_"):
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
 
-    def _check_columns(self, X: Any) -> None:
+    def _checked(self, X: Any) -> Features:
+        """Features to predict from, which must have the columns that `fit` saw."""
         self._check_fitted()
-        if np.shape(X)[1:] != (self.n_features_in_,):
-            raise InputError(f"X must have {self.n_features_in_} columns; got shape {np.shape(X)}")
+        X = as_features(X)
+        if X.shape[1:] != self._row_shape:
+            found, wanted = (shape[0] if shape else 0 for shape in (X.shape[1:], self._row_shape))
+            raise InputError(
+                f"X has {found} features, but {type(self).__name__} is expecting {wanted} features "
+                f"as input: X must have {wanted} columns; got shape {X.shape}"
+            )
         names = getattr(self, "feature_names_in_", None)
-        if names is not None and hasattr(X, "columns") and list(X.columns) != list(names):
+        if names is not None and is_frame(X) and list(X.columns) != list(names):
             raise InputError(f"X must have the columns {list(names)}; got {list(X.columns)}")
+        return X
 
     def _warn_constant(self, reason: str) -> None:
-        message = f"fell back to a constant classifier: {reason}"
-        warnings.warn(message, ConstantClassifierWarning, stacklevel=4)
+        warn(f"fell back to a constant classifier: {reason}", ConstantClassifierWarning)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.sparse = True
+        return tags
+
+
+def without_rows(model: Any) -> Any:
+    """`model.without_rows()`; a model that has no such method stays as it is."""
+    return model.without_rows() if hasattr(model, "without_rows") else model
+
+
+NO_ROWS = "at needs the training rows, which without_rows dropped: call at first, or fit again"
 
 
 class PathClassifier(RandomisedClassifier):
@@ -109,6 +177,8 @@ class PathClassifier(RandomisedClassifier):
 
 
 class Solver(Protocol):
+    keeps_rows: bool
+
     def solve(self, tau: Floats) -> Mixture: ...
 
 
@@ -126,6 +196,7 @@ class ConstrainedClassifier(PathClassifier):
     def _features(self, X: Any) -> Any:
         """What the rules read."""
 
+    @all_or_nothing
     def fit(
         self,
         X: Any,
@@ -146,11 +217,13 @@ class ConstrainedClassifier(PathClassifier):
         """
         constraint = get_constraint(self.constraint)
         tolerances(self.tau, constraint)
-        X, labels = self._begin(X, y, sensitive_features)
+        X, labels = self._begin(
+            X, y, sensitive_features=sensitive_features, sample_weight=sample_weight
+        )
         problem = self._problem(
             labels, sensitive_features, constraint, sample_weight, group_weights
         )
-        self._solved = self._solver(X, problem)
+        self._solved: Solver | None = self._solver(X, problem)
         self._summary = problem.without_rows()
         return self._settle()
 
@@ -160,7 +233,15 @@ class ConstrainedClassifier(PathClassifier):
         codes, self.groups_ = encode_groups(groups)
         return Problem(y, codes, self.groups_, constraint, sample_weight, group_weights)
 
+    def without_rows(self) -> Self:
+        other = super().without_rows()
+        if other._solved is not None and other._solved.keeps_rows:
+            other._solved = None
+        return other
+
     def _settle(self) -> Self:
+        if self._solved is None:
+            raise InputError(NO_ROWS)
         problem = self._summary
         self._mixture = mixture = self._solved.solve(tolerances(self.tau, problem.constraint))
         gaps = event_gaps(problem.means(mixture.tally))

@@ -24,7 +24,7 @@ class Blend:
     weights: Sequence[float] = ()
 
     def __call__(self, X: Any) -> Floats:
-        rate = np.full(len(X), (1 - sum(self.weights)) * self.constant)
+        rate = np.full(X.shape[0], (1 - sum(self.weights)) * self.constant)
         for model, weight in zip(self.models, self.weights, strict=True):
             rate += weight * positive_rate(model, X)
         return rate.clip(0, 1)

@@ -35,6 +35,8 @@ def _best_mixture(errors: Floats, limited: Floats, bounds: Floats) -> tuple[Floa
 class ColumnGeneration:
     """Solves each τ afresh, with a new oracle from `make_oracle`, so that none affects another."""
 
+    keeps_rows = True
+
     def __init__(self, problem: Problem, make_oracle: Callable[[], Oracle]) -> None:
         self.problem, self.make_oracle = problem, make_oracle
 

@@ -7,11 +7,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_regressor
-from sklearn.utils.validation import has_fit_parameter
 
-from fairnoise._core.checks import Floats, Seed, as_binary, as_matrix, check_lengths
-from fairnoise._core.errors import InputError
+from fairnoise._core.checks import Floats, Seed, as_binary, check_aligned, check_lengths
+from fairnoise._core.features import as_numeric
 from fairnoise._core.seeds import draw_seed, seeded
 from fairnoise.simulator import LinearMixture
 
@@ -21,6 +19,8 @@ from .frontier import Oracle, trace
 from .logistic import Design
 from .problem import Problem, Tolerance
 from .rules import CONSTANTS, HAIR, Candidates, LinearScorer, Rule, sweep
+from .weighting import fit_weighted, weight_keyword
+from .wide_logistic import WideDesign, design_for
 
 PRECISION = 5e-4  # in training error, between two fits on the path
 MAX_FITS = 24
@@ -37,7 +37,7 @@ def _gain(problem: Problem, prices: Floats, dtype: type) -> Any:
 class _LogisticOracle:
     """Each fit starts from the earlier ones with the nearest prices."""
 
-    def __init__(self, X: Floats, design: Design, problem: Problem) -> None:
+    def __init__(self, X: Floats, design: Design | WideDesign, problem: Problem) -> None:
         self.X, self.design, self.problem = X, design, problem
         self.prices: list[Floats] = []
         self.solutions: list[Floats] = []
@@ -70,25 +70,9 @@ class _Predictions:
         return np.asarray(self.model.predict(X), dtype=float)
 
 
-def _weight_argument(estimator: Any) -> str:
-    """The name under which `fit` takes the weights, through any pipeline."""
-    if hasattr(estimator, "steps"):
-        name, last = estimator.steps[-1]
-        return f"{name}__{_weight_argument(last)}"
-    if not hasattr(estimator, "get_params") or is_regressor(estimator):
-        raise InputError(f"estimator must be a scikit-learn classifier; got {estimator!r}")
-    if not has_fit_parameter(estimator, "sample_weight"):
-        raise InputError(
-            f"{type(estimator).__name__}.fit takes no sample_weight, which the reduction needs; "
-            "PluginClassifier works without weights"
-        )
-    return "sample_weight"
-
-
 class _EstimatorOracle:
     def __init__(self, X: Any, estimator: Any, seed: int, problem: Problem) -> None:
-        self.X, self.problem = X, problem
-        self.argument, self.estimator = _weight_argument(estimator), seeded(estimator, seed)
+        self.X, self.problem, self.estimator = X, problem, seeded(estimator, seed)
 
     def __call__(self, prices: Floats) -> Candidates:
         gain = _gain(self.problem, prices, np.float64)
@@ -96,8 +80,8 @@ class _EstimatorOracle:
             label = int(gain.max() > 0)
             rule, tally = CONSTANTS[label], self.problem.constants()[label]
         else:
-            weights = {self.argument: np.abs(gain) / np.abs(gain).mean()}
-            scorer = _Predictions(clone(self.estimator).fit(self.X, (gain > 0) * 1, **weights))
+            weights = np.abs(gain) / np.abs(gain).mean()
+            scorer = _Predictions(fit_weighted(self.estimator, self.X, (gain > 0) * 1, weights))
             rule, tally = Rule(scorer, 0.5), self.problem.tally(scorer(self.X) > 0.5)
         return Candidates(tally[None], lambda _: rule)
 
@@ -144,18 +128,18 @@ class FairClassifier(ConstrainedClassifier):
         self.random_state = random_state
 
     def _features(self, X: Any) -> Any:
-        keep_frame = self.estimator is not None and hasattr(X, "columns")
-        return X if keep_frame else as_matrix("X", X)
+        return as_numeric(X) if self._built_in else X
 
     def _solver(self, X: Any, problem: Problem) -> Solver:
-        if hasattr(X, "columns"):
-            X = self._features(X)
+        self._built_in = self.estimator is None
+        X = self._features(X)
         if not problem.has_one_gap:
             X = copy.deepcopy(X)  # `at` fits again, and the caller may have changed X by then
         make_oracle: Callable[[], Oracle]
         if self.estimator is None:
-            make_oracle = partial(_LogisticOracle, X, Design(X), problem)
+            make_oracle = partial(_LogisticOracle, X, design_for(X), problem)
         else:
+            weight_keyword(self.estimator)
             seed = draw_seed(stream(self.random_state, FIT_STREAM))
             make_oracle = partial(_EstimatorOracle, X, self.estimator, seed, problem)
         if problem.has_one_gap:
@@ -165,12 +149,13 @@ class FairClassifier(ConstrainedClassifier):
     def linear_mixture(self) -> LinearMixture | None:
         """The fitted classifier as a mixture of linear rules, with the default estimator."""
         self._check_fitted()
-        return self._mixture.as_linear(self.n_features_in_)
+        return self._mixture.as_linear(self.n_features_in_) if self._row_shape else None
 
 
 def blind_classifier(X: Any, y: Any) -> LinearMixture:
     """The built-in logistic regression, with no constraint and no knowledge of the groups."""
-    features, labels = as_matrix("X", X), as_binary("y", y)
+    check_aligned(X=X, y=y)
+    features, labels = as_numeric(X), as_binary("y", y)
     check_lengths(X=features, y=labels)
-    design = Design(features)
+    design = design_for(features)
     return LinearMixture(*design.original(design.fit((2 * labels - 1).astype(np.float32))))

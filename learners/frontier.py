@@ -29,7 +29,9 @@ def lower_hull(x: Floats, y: Floats) -> Ints:
 
 
 class Frontier:
-    """The best mixtures of some candidates and the two constants. It keeps no rows."""
+    """The best mixtures of some candidates and the two constants."""
+
+    keeps_rows = False
 
     def __init__(self, problem: Problem, found: Sequence[Candidates]) -> None:
         found = [constants(problem), *found]

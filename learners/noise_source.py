@@ -10,6 +10,7 @@ import numpy as np
 from fairnoise import estimators
 from fairnoise._core.checks import Floats, Ints
 from fairnoise._core.errors import InputError
+from fairnoise._core.features import encoded
 from fairnoise._core.seeds import seeded
 from fairnoise.simulator import (
     CCNoise,
@@ -20,6 +21,7 @@ from fairnoise.simulator import (
     WithinLabelNoise,
     cell_totals,
     check_plausible,
+    count_groups,
     encode_groups,
     load_noise,
     take_rows,
@@ -29,7 +31,7 @@ from .rescaling import NoisyRows
 
 
 def _many(a_noisy: Any) -> bool:
-    return len(set(np.ravel(a_noisy).tolist())) > 2
+    return count_groups(a_noisy) > 2
 
 
 def resolve(noise: Any, a_noisy: Any) -> Any:
@@ -45,11 +47,13 @@ def estimate(
     estimator: Any, X: Any, y: Any, a_noisy: Any, a_true: Any, constraint: Constraint, seed: int
 ) -> KnownNoise:
     """The noise over all rows, or else within each label on that label's own rows."""
+    if getattr(estimator, "model", None) is None:
+        X = encoded(X)
 
     def fit(rows: Any, with_label: bool) -> Any:
         extra = {"y": y} if with_label else {}
         if a_true is not None:
-            extra["a_true"] = np.asarray(a_true)[rows]
+            extra["a_true"] = np.asarray(a_true, dtype=object)[rows]
         model = seeded(estimator, seed)
         return model.fit(take_rows(X, rows), np.asarray(a_noisy)[rows], **extra).noise_
 
@@ -67,10 +71,11 @@ def estimate(
 
 def least_scales(rows: NoisyRows, constraint: Constraint, risk: float, seed: int) -> Floats:
     """Each event's scale from below, without irreducibility; all hold but for `risk`."""
+    X = encoded(rows.X)
     return np.array(
         [
             estimators.scale_lower_bound(
-                take_rows(rows.X, event),
+                take_rows(X, event),
                 rows.a[event],
                 confidence=1 - risk / len(constraint.labels),
                 y=rows.y if event.all() else None,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Seed, as_matrix
+from fairnoise._core.checks import Floats, Seed
 from fairnoise._core.seeds import draw_seed
 
 from .base import FIT_STREAM, ConstrainedClassifier, Solver, stream
@@ -99,7 +99,7 @@ class PluginClassifier(ConstrainedClassifier):
         self.random_state = random_state
 
     def _features(self, X: Any) -> Floats:
-        return self._cells(X if hasattr(X, "columns") else as_matrix("X", X)).T
+        return self._cells(X).T
 
     def _solver(self, X: Any, problem: Problem) -> Solver:
         by_label: tuple[int, ...] | None = (0, 1)

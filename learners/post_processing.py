@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Ints, Seed, check_lengths
+from fairnoise._core.checks import Floats, Ints, Seed, check_aligned, check_lengths
 from fairnoise._core.errors import InputError
-from fairnoise._core.seeds import draw_seed, seeded
+from fairnoise._core.fitting import all_or_nothing
+from fairnoise._core.seeds import check_classifier, draw_seed, seeded
 from fairnoise.simulator import (
     MatrixNoise,
     cell_totals,
@@ -17,7 +18,7 @@ from fairnoise.simulator import (
     take_rows,
 )
 
-from .base import FIT_STREAM, RandomisedClassifier, stream
+from .base import FIT_STREAM, RandomisedClassifier, check_learner, stream, without_rows
 from .fair import FairClassifier, blind_classifier
 from .noise_source import as_flips
 from .optimum import best_rates
@@ -52,7 +53,8 @@ class _DerivedClassifier(RandomisedClassifier):
 
     def predict_proba(self, X: Any, *, sensitive_features: Any = None) -> Floats:
         """The probabilities of predicting 0 and 1, given each row's observed group."""
-        self._check_columns(X)
+        check_aligned(X=X, sensitive_features=sensitive_features)
+        X = self._checked(X)
         if sensitive_features is None:
             raise InputError("this classifier reads the observed group: pass sensitive_features")
         named = MatrixNoise(np.eye(len(self.groups_)), groups=self.groups_)
@@ -64,9 +66,13 @@ class _DerivedClassifier(RandomisedClassifier):
 
     def predict(self, X: Any, *, sensitive_features: Any = None, random_state: Seed = None) -> Ints:
         """A draw for each row, given its observed group."""
-        return self._draw(
-            self.predict_proba(X, sensitive_features=sensitive_features), random_state
-        )
+        rate = self.predict_proba(X, sensitive_features=sensitive_features)[:, 1]
+        return self._draw(self._checked(X), rate, random_state)
+
+    def without_rows(self) -> Self:
+        other = super().without_rows()
+        other.first_ = without_rows(self.first_)
+        return other
 
 
 class NoisyPostProcessor(_DerivedClassifier):
@@ -94,14 +100,15 @@ class NoisyPostProcessor(_DerivedClassifier):
         self.tau = tau
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
-        X, labels = self._begin(X, y, sensitive_features)
+        X, labels = self._begin(X, y, sensitive_features=sensitive_features)
         codes, self.groups_ = encode_groups(sensitive_features)
         seed = draw_seed(stream(self.random_state, FIT_STREAM))
         if self.estimator is None:
             first = blind_classifier(X, labels)
         else:
-            first = seeded(self.estimator, seed).fit(X, labels)
+            first = seeded(check_classifier("estimator", self.estimator), seed).fit(X, labels)
         return self._derive(first, X, labels, codes, np.eye(len(self.groups_)))
 
 
@@ -134,12 +141,13 @@ class TwoStepClassifier(_DerivedClassifier):
         self.tau = tau
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
-        X, labels = self._begin(X, y, sensitive_features)
+        X, labels = self._begin(X, y, sensitive_features=sensitive_features)
         flips, codes, self.groups_ = as_flips(self.noise, sensitive_features)
         rng = stream(self.random_state, FIT_STREAM)
         one, two = np.array_split(rng.permutation(len(labels)), 2)
-        learner = FairClassifier() if self.learner is None else self.learner
+        learner = FairClassifier() if self.learner is None else check_learner(self.learner)
         first = seeded(learner, draw_seed(rng))
         first.set_params(constraint=self.constraint, tau=self.tau)
         first.fit(take_rows(X, one), labels[one], sensitive_features=codes[one])

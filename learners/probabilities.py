@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Ints, as_matrix
+from fairnoise._core.checks import Floats, Ints
 from fairnoise._core.errors import InputError
-from fairnoise._core.seeds import seeded
-from fairnoise.simulator import take_rows
+from fairnoise._core.features import as_numeric, take_rows
+from fairnoise._core.seeds import check_classifier, seeded
 
-from .logistic import Design
 from .rules import LinearScorer
+from .wide_logistic import design_for
 
 Model = Callable[[Any], Floats]  # from X to probabilities shaped (classes, rows)
 
@@ -37,7 +37,7 @@ class _Fitted:
     classes: int
 
     def __call__(self, X: Any) -> Floats:
-        chances = np.zeros((self.classes, len(X)))
+        chances = np.zeros((self.classes, X.shape[0]))
         chances[self.model.classes_] = self.model.predict_proba(X).T
         return chances
 
@@ -47,7 +47,7 @@ class _Fixed:
     shares: Floats
 
     def __call__(self, X: Any) -> Floats:
-        return np.broadcast_to(self.shares[:, None], (len(self.shares), len(X)))
+        return np.broadcast_to(self.shares[:, None], (len(self.shares), X.shape[0]))
 
 
 class CellModel:
@@ -68,21 +68,21 @@ class CellModel:
     ) -> None:
         a, y = cell >> 1, cell & 1
         self.needs_matrix = any(template is None for template in templates)
-        design = Design(self._matrix(X)) if self.needs_matrix else None
+        design = design_for(as_numeric(X)) if self.needs_matrix else None
 
         def fit(template: Any, target: Ints, classes: int, rows: Any) -> Model:
             counts = np.bincount(target[rows], minlength=classes)
             if np.count_nonzero(counts) < 2:
                 return _Fixed(counts / max(counts.sum(), 1))
             if template is not None:
-                if not hasattr(template, "predict_proba"):
+                if not hasattr(check_classifier("a probability model", template), "predict_proba"):
                     raise InputError(f"a probability model needs predict_proba; got {template!r}")
                 return _Fitted(
                     seeded(template, seed).fit(take_rows(X, rows), target[rows]), classes
                 )
             assert design is not None
             scorers = []
-            for chosen in range(classes == 2, classes):
+            for chosen in [1] if classes == 2 else range(classes):
                 gain = np.zeros(len(target), np.float32)
                 gain[rows] = (target[rows] == chosen) * np.float32(2) - 1
                 scorers.append(LinearScorer(*design.original(design.fit(gain))))
@@ -98,15 +98,11 @@ class CellModel:
                 for label in (0, 1)
             ]
 
-    @staticmethod
-    def _matrix(X: Any) -> Any:
-        return as_matrix("X", X) if hasattr(X, "columns") else X
-
     def __call__(self, X: Any) -> Floats:
-        matrix = self._matrix(X) if self.needs_matrix else None
+        matrix = as_numeric(X) if self.needs_matrix else None
         label, *groups = (
             model(matrix if isinstance(model, _Logistic) else X)
             for model in (self.label, *self.groups)
         )
         cells: Floats = np.stack(groups, axis=1) * label
-        return cells.reshape(-1, len(X))
+        return cells.reshape(-1, X.shape[0])

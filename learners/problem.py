@@ -10,11 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Ints, as_vector, check_lengths, check_positive
+from fairnoise._core.checks import Floats, Ints, as_floats, as_vector, check_lengths, check_positive
 from fairnoise._core.errors import InputError
 from fairnoise.simulator import Constraint, event_gaps, group_means, overall_gap, why_empty
 
 Tolerance = float | Sequence[float] | Mapping[str, float]
+
+
+def _is_list(tau: object) -> bool:
+    return isinstance(tau, list | tuple) or getattr(tau, "ndim", 0) == 1
 
 
 def tolerances(tau: Any, constraint: Constraint) -> Floats:
@@ -23,7 +27,7 @@ def tolerances(tau: Any, constraint: Constraint) -> Floats:
     if isinstance(tau, Mapping):
         values = [tau[event] for event in events] if set(tau) == set(events) else []
     else:
-        values = list(tau) if np.ndim(tau) == 1 else [tau] * len(events)
+        values = list(tau) if _is_list(tau) else [tau] * len(events)
     if len(values) != len(events):
         raise InputError(f"tau must be a number, or one for each of {events}; got {tau!r}")
     return np.array([check_positive("tau", value, zero=True) for value in values], dtype=float)
@@ -58,14 +62,16 @@ class Problem:
             weights = as_vector("sample_weight", sample_weight)
             check_lengths(y=y, sample_weight=weights)
             if weights.sum() <= 0:
-                raise InputError("sample_weight may be signed, but its sum must be positive")
+                raise InputError(
+                    "sample_weight may be signed, but the weights' sum must exceed zero"
+                )
             weights = weights / weights.mean()
             self.row_cost = weights * (1 - 2 * y)
             summed = np.bincount(self.cell, self.row_cost, minlength=2 * k)
             self.cell_cost = summed / np.maximum(self.counts, 1)
             self.base_error = weights @ y / len(y)
 
-        mixing = np.eye(k) if group_weights is None else np.asarray(group_weights, dtype=float)
+        mixing = np.eye(k) if group_weights is None else as_floats("group_weights", group_weights)
         if mixing.shape not in ((k, k), (2, k, k)) or not np.isfinite(mixing).all():
             raise InputError(f"group_weights must be finite, of shape {(k, k)} or {(2, k, k)}")
         # Row c is the weight of one row of observed cell c in each true cell.

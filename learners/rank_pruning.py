@@ -7,16 +7,28 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
-from fairnoise._core.checks import Seed, as_matrix, check_lengths
+from fairnoise._core.checks import Seed, check_aligned, check_lengths, is_sparse
 from fairnoise._core.errors import InputError
-from fairnoise._core.seeds import draw_seed, seeded
+from fairnoise._core.features import as_features, as_numeric, take_rows
+from fairnoise._core.seeds import check_classifier, draw_seed, seeded
 from fairnoise.estimators import cross_fit_scores
 from fairnoise.simulator import CCNoise, label_array
 
 from .base import FIT_STREAM, stream
 from .noise_source import as_flips
+from .weighting import fit_weighted
 
 FOLDS = 3
+
+
+def _standardised(X: Any, model: Any) -> Any:
+    """Numbers at unit variance. Other features go to the user's own model as they are."""
+    try:
+        return scale(as_numeric(X), with_mean=not is_sparse(X))
+    except InputError:
+        if model is None:
+            raise
+    return as_features(X)
 
 
 def rank_prune(
@@ -31,12 +43,16 @@ def rank_prune(
     flips, codes, groups = as_flips(noise, a_noisy)
     if len(groups) != 2:
         raise InputError(f"Rank Pruning takes two groups; got {len(groups)}")
-    features = scale(as_matrix("X", X))
+    check_aligned(X=X, a_noisy=a_noisy)
+    features = _standardised(X, model)
     check_lengths(X=features, a_noisy=codes)
     rates = CCNoise(flips.flip[1, 0], flips.flip[0, 1])
     mixture = rates.to_mc(rates.base_rate(codes.mean()))
     seed = draw_seed(stream(random_state, FIT_STREAM))
-    model = seeded(LogisticRegression(max_iter=1000) if model is None else model, seed)
+    model = seeded(
+        LogisticRegression(max_iter=1000) if model is None else check_classifier("model", model),
+        seed,
+    )
     scores = cross_fit_scores(features, codes, model=model, folds=FOLDS, random_state=seed)
 
     keep = np.ones(len(codes), bool)
@@ -45,6 +61,8 @@ def rank_prune(
         wrong = min(round(share * len(members)), len(members) - 1)
         keep[members[np.argsort(sign * scores[members], kind="stable")[:wrong]]] = False
     weights = 1 / flips.flip.diagonal()[codes[keep]]
-    predicted = model.fit(features[keep], codes[keep], sample_weight=weights).predict(features)
+    predicted = fit_weighted(model, take_rows(features, keep), codes[keep], weights).predict(
+        features
+    )
     relabelled: NDArray[Any] = label_array(groups)[predicted]
     return relabelled

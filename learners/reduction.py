@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Ints, Seed, check_rate
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.checks import Floats, Seed, as_vector, check_rate
+from fairnoise._core.errors import FairnoiseWarning, InputError, warn
+from fairnoise._core.fitting import all_or_nothing
 from fairnoise._core.seeds import draw_seed, seeded
 from fairnoise.estimators import HeldOutBound
 from fairnoise.simulator import (
@@ -24,7 +25,15 @@ from fairnoise.simulator import (
 )
 
 from . import noise_source
-from .base import FIT_STREAM, ConstantClassifierWarning, PathClassifier, is_fair_learner, stream
+from .base import (
+    FIT_STREAM,
+    NO_ROWS,
+    ConstantClassifierWarning,
+    PathClassifier,
+    check_learner,
+    stream,
+    without_rows,
+)
 from .blend import Blend, gapless_rate
 from .fair import FairClassifier
 from .guarantee import certify
@@ -37,19 +46,6 @@ DROWNED_ERROR = 0.03  # a corrected mean this precise is never called drowned, h
 
 class DrownedGroupWarning(FairnoiseWarning):
     """The noise leaves too little of a group to hold its mean to τ."""
-
-
-def _check_learner(learner: Any) -> Any:
-    if learner is None:
-        return FairClassifier()
-    if not is_fair_learner(learner):
-        raise InputError(
-            "learner must be a fair learner: clonable, with the parameters tau and constraint, and "
-            f"sensitive_features in fit. To use {learner!r}, wrap it in FairClassifier"
-        )
-    if getattr(learner, "reads_group", False):
-        raise InputError("the rescaling does not hold for a learner that reads the observed group")
-    return learner
 
 
 class NoiseTolerantClassifier(PathClassifier):
@@ -105,16 +101,34 @@ class NoiseTolerantClassifier(PathClassifier):
         self.base_rate = base_rate
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, sensitive_features: Any = None, a_true: Any = None) -> Self:
-        """Fit on the observed groups. `a_true` is for an estimator that uses a labelled subset."""
+    @all_or_nothing
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sensitive_features: Any = None,
+        a_true: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Fit on the observed groups.
+
+        `a_true` is for an estimator that uses a labelled subset. `sample_weight` weighs each
+        row's error, and leaves the gap alone.
+        """
         self._constraint = constraint = get_constraint(self.constraint)
         tolerances(self.tau, constraint)
         rng = stream(self.random_state, FIT_STREAM)
         seed = draw_seed(rng)
-        learner = seeded(_check_learner(self.learner), seed)
-        X, labels = self._begin(X, y, sensitive_features)
+        learner = FairClassifier() if self.learner is None else check_learner(self.learner)
+        learner = seeded(learner, seed)
+        X, labels = self._begin(
+            X, y, sensitive_features=sensitive_features, a_true=a_true, sample_weight=sample_weight
+        )
         source = noise_source.resolve(self.noise, sensitive_features)
         self.noise_ = source if isinstance(source, KnownNoise) else None
+        if a_true is not None and (self.noise_ is not None or self.confidence is not None):
+            raise InputError("a_true is for an estimator of the noise, without confidence")
         if self.noise_ is None and self.confidence is None:
             self.noise_ = noise_source.estimate(
                 source, X, labels, sensitive_features, a_true, constraint, seed
@@ -125,34 +139,44 @@ class NoiseTolerantClassifier(PathClassifier):
         counts = cell_totals(None, codes, labels, len(self.groups_))
         if self.noise_ is not None:
             check_plausible(self.noise_, counts, constraint.labels)
-        rows = NoisyRows(X, labels, codes, self._error_weights(codes))
+        if self.base_rate is not None and set(self.groups_) != {0, 1} and source.groups is None:
+            raise InputError(
+                f"base_rate is the share of group 1, and the groups are {list(self.groups_)}: say "
+                "which is which with groups=(group 0, group 1) on the noise or its estimator"
+            )
+        weights = None if sample_weight is None else as_vector("sample_weight", sample_weight)
+        if weights is not None and weights.sum() <= 0:
+            raise InputError("sample_weight may be signed, but the weights' sum must exceed zero")
+        given = NoisyRows(X, labels, codes, weights)
+        rows = self._reweighted(given)
 
         self._constant = Blend(gapless_rate(constraint, labels, rows.weights))
         self._test: tuple[NoisyRows, NoisyRows, HeldOutBound, HeldOutBound] | None = None
         if self.confidence is not None:
-            rows, self._parts = self._hold_out(rows, counts, rng, seed)
+            rows, self._parts = self._hold_out(given, counts, rng, seed)
         else:
             if reason := why_empty(counts, constraint, self.groups_):
                 raise InputError(reason)
             self._parts = _unmixings(self.noise_, counts, constraint)
         usable = all(part.usable for part in self._parts)
         self._learn = Rescaled(learner, constraint, rows, self._parts) if usable else None
-        self.scales_ = None
+        self.scales_, self._can_settle = None, True
         if len(self.groups_) == 2:
             scales = [part.scale() if part.usable else np.nan for part in self._parts]
             self.scales_ = dict(zip(constraint.events, scales, strict=True))
         return self._settle()
 
-    def _error_weights(self, codes: Ints) -> Floats | None:
+    def _reweighted(self, rows: NoisyRows) -> NoisyRows:
+        """The rows with their error weighed back to the clean law, if `base_rate` is known."""
         if self.base_rate is None:
-            return None
+            return rows
         if not isinstance(self.noise_, MCNoise):
             raise InputError("base_rate needs the overall α and β, as an MCNoise; flips need none")
         base_rate = check_rate("base_rate", self.base_rate, strict=True)
         share = float((base_rate - self.noise_.beta) / self.noise_.scale)
-        sizes = np.maximum(np.bincount(codes, minlength=2), 1)
-        weights: Floats = (np.array([1 - share, share]) / sizes)[codes]
-        return weights
+        sizes = np.maximum(np.bincount(rows.a, minlength=2), 1)
+        weights = (np.array([1 - share, share]) / sizes)[rows.a]
+        return replace(rows, weights=weights if rows.weights is None else weights * rows.weights)
 
     def _hold_out(
         self, rows: NoisyRows, counts: Floats, rng: np.random.Generator, seed: int
@@ -161,7 +185,7 @@ class NoiseTolerantClassifier(PathClassifier):
         constraint, k = self._constraint, len(counts)
         risk = 1 - check_rate("confidence", self.confidence, strict=True)
         train, held_out = map(rows.take, np.array_split(rng.permutation(len(rows.y)), 2))
-        train = replace(train, weights=self._error_weights(train.a))
+        train = self._reweighted(train)
         train_counts = cell_totals(None, train.a, train.y, k)
         noise = self.noise_
         if noise is not None:
@@ -181,7 +205,16 @@ class NoiseTolerantClassifier(PathClassifier):
         self._test = train, held_out, bound, expected
         return train, _unmixings(noise, train_counts, constraint)
 
+    def without_rows(self) -> Self:
+        other = super().without_rows()
+        other.learner_ = without_rows(self.learner_)
+        other._blend = replace(self._blend, models=[*map(without_rows, self._blend.models)])
+        other._learn, other._test, other._can_settle = None, None, False
+        return other
+
     def _settle(self) -> Self:
+        if not self._can_settle:
+            raise InputError(NO_ROWS)
         tau = tolerances(self.tau, self._constraint)
         self.learner_ = self.tau_ = None
         self.gap_bound_ = None if self._test is None else 0.0
@@ -209,13 +242,12 @@ class NoiseTolerantClassifier(PathClassifier):
             clean = 0.5 / np.sqrt(part.clean_shares * part.totals)
             lost = np.flatnonzero((error > max(limit, DROWNED_ERROR)) & (error > 1.5 * clean))
             if len(lost):
-                warnings.warn(
+                warn(
                     f"the noise drowns the groups {[self.groups_[a] for a in lost]}: their "
                     f"corrected means have standard errors of up to {error[lost].max():.2g}, so "
                     f"tau={limit:g} is unlikely to hold on new data. Use more rows or less noise, "
                     "merge rare groups, or set confidence",
                     DrownedGroupWarning,
-                    stacklevel=4,
                 )
                 return
 
@@ -225,7 +257,7 @@ class NoiseTolerantClassifier(PathClassifier):
     def linear_mixture(self) -> LinearMixture | None:
         """The fitted classifier as a mixture of linear rules, if its learner is one."""
         self._check_fitted()
-        return self._blend.as_linear(self.n_features_in_)
+        return self._blend.as_linear(self.n_features_in_) if self._row_shape else None
 
 
 def _unmixings(noise: Any, counts: Floats, constraint: Constraint) -> list[Unmixing]:

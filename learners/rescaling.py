@@ -1,5 +1,6 @@
 """Algorithm 1: a fair learner, run on the observed groups at a rescaled tolerance."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,11 @@ class NoisyRows:
         return NoisyRows(take_rows(self.X, index), self.y[index], self.a[index], weights)
 
 
+def _takes_weights(learner: Any) -> bool:
+    parameters = inspect.signature(learner.fit).parameters.values()
+    return any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters)
+
+
 class Rescaled:
     """Gives the learner's classifier for any clean τ, from one fit if the learner has `at`."""
 
@@ -36,6 +42,11 @@ class Rescaled:
         self.fitted: Any = None
         self.options: dict[str, Any] = {}
         if rows.weights is not None:
+            if not _takes_weights(learner):
+                raise InputError(
+                    f"{type(learner).__name__}.fit takes no sample_weight, which row weights and "
+                    "base_rate need: use FairClassifier or PluginClassifier"
+                )
             self.options["sample_weight"] = rows.weights
         self.full = getattr(learner, "takes_group_weights", False)
         k = len(parts[0].rows)

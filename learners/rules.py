@@ -73,7 +73,7 @@ class Mixture:
     tally: Floats
 
     def __call__(self, features: Any) -> Floats:
-        rate = np.zeros(len(features))
+        rate = np.zeros(features.shape[0])
         for rule, weight in zip(self.rules, self.weights, strict=True):
             score = 0.0 if rule.scorer is None else rule.scorer(features)
             rate += weight * (score > rule.threshold)

@@ -20,6 +20,7 @@ from .gaps import why_empty as why_empty
 from .gaussian import Component as Component
 from .gaussian import GaussianPopulation as GaussianPopulation
 from .groups import MAX_GROUPS as MAX_GROUPS
+from .groups import count_groups as count_groups
 from .groups import encode_groups as encode_groups
 from .groups import label_array as label_array
 from .matrix_noise import MatrixNoise as MatrixNoise

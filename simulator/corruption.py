@@ -71,6 +71,12 @@ def make_channel(noise: Noise | None, population: Population) -> Channel:
         flip = np.eye(population.n_groups)
     elif isinstance(noise, MCNoise):
         order = _order(noise, population)
+        named = noise.groups is not None or set(population.groups) == {0, 1}
+        if not named and noise.noisy_rate not in (None, 0.5):
+            raise InputError(
+                f"noisy_rate is the share of group 1, and the population has {population.groups}: "
+                "say which is which with groups=(group 0, group 1) on the noise model"
+            )
         rate = float(noise.noisy_rate or noise.rate_keeping(shares[order.argmax()]))
         joint = (noise.mixing.T * [1 - rate, rate])[np.ix_(order, order)]
         shares = joint.sum(axis=1)
@@ -98,6 +104,8 @@ def corrupt(a: Any, noise: CCNoise | MatrixNoise | MCNoise, rng: Seed) -> NDArra
     MC noise is turned into the flips that give it at these rows' base rate, so it cannot carry
     a `noisy_rate` of its own.
     """
+    if not isinstance(noise, CCNoise | MatrixNoise | MCNoise):
+        raise InputError(f"noise must be a CCNoise, MatrixNoise or MCNoise; got {noise!r}")
     codes, labels = encode_groups(a, noise, name="a", allow_empty=True)
     if isinstance(noise, MCNoise):
         rate = noise.rate_keeping(float(codes.mean()))

@@ -13,21 +13,20 @@ from fairnoise._core.checks import (
     Ints,
     Seed,
     as_binary,
+    as_floats,
     as_matrix,
     as_vector,
+    check_aligned,
     check_lengths,
 )
 from fairnoise._core.errors import InputError
+from fairnoise._core.features import as_pandas, is_frame
+from fairnoise._core.features import take_rows as take_rows
 
 from .corruption import Channel
 from .gaps import cell_totals
 from .groups import encode_groups
 from .population import INTEGRATION_ROWS, Population, Rows
-
-
-def take_rows(X: Any, index: Any) -> Any:
-    """Rows of an array or a data frame, by position."""
-    return X.iloc[index].reset_index(drop=True) if hasattr(X, "iloc") else X[index]
 
 
 def row_keys(X: Any) -> list[Hashable]:
@@ -56,9 +55,9 @@ class FinitePopulation(Population):
         A data frame stays one in samples and when passed to a predictor. Groups are sorted, and
         a signed gap is the second one's mean minus the first one's.
         """
-        if not hasattr(X, "iloc") or X.ndim != 2:
-            X = as_matrix("X", X)
-        elif X.isna().any(axis=None):
+        check_aligned(X=X, y=y, a=a, weights=weights)
+        X = as_pandas(X) if is_frame(X) else as_matrix("X", X)
+        if is_frame(X) and X.isna().any(axis=None):
             raise InputError(f"X holds NaN, in the columns {list(X.columns[X.isna().any()])}")
         labels = as_binary("y", y)
         codes, groups = encode_groups(a, name="a")
@@ -71,7 +70,7 @@ class FinitePopulation(Population):
     @classmethod
     def from_table(cls, X: Any, joint: Any) -> FinitePopulation:
         """The population in which P(X=X[i], A=a, Y=y) is proportional to `joint[i, a, y]`."""
-        X, table = as_matrix("X", X), np.asarray(joint, dtype=float)
+        X, table = as_matrix("X", X), as_floats("joint", joint)
         if table.ndim != 3 or table.shape[::2] != (len(X), 2):
             raise InputError(f"joint must have shape ({len(X)}, groups, 2); got {table.shape}")
         point, a, y = np.indices(table.shape).reshape(3, -1)

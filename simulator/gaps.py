@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Ints, as_binary, as_probabilities, check_lengths
+from fairnoise._core.checks import (
+    Floats,
+    Ints,
+    as_binary,
+    as_probabilities,
+    check_aligned,
+    check_lengths,
+)
 from fairnoise._core.errors import FairnoiseWarning, InputError
 
 from .constraints import Constraint, get_constraint
@@ -75,6 +82,7 @@ def sample_gap(y_pred: Any, a: Any, y: Any = None, constraint: str = "demographi
     0.5
     """
     rule = get_constraint(constraint)
+    check_aligned(y_pred=y_pred, a=a, y=y)
     predicted = as_probabilities("y_pred", y_pred)
     codes, groups = encode_groups(a, name="a")
     labels = labels_for(rule, y, len(codes))

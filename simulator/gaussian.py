@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from fairnoise._core.checks import Floats, Ints, as_matrix, as_vector, check_positive
+from fairnoise._core.checks import (
+    Floats,
+    Ints,
+    as_floats,
+    as_matrix,
+    as_vector,
+    check_instance,
+    check_positive,
+)
 from fairnoise._core.errors import InputError
 
 from .corruption import Channel, draw_categories
@@ -30,6 +38,7 @@ class Component:
 
 
 def _square_root(cov: Any, d: int) -> Floats:
+    cov = as_floats("cov", cov)
     if np.shape(cov) not in ((), (d,), (d, d)):
         raise InputError(f"cov must be a number, or have shape ({d},) or ({d}, {d})")
     matrix = as_matrix("cov", cov if np.ndim(cov) == 2 else np.eye(d) * cov)
@@ -53,12 +62,13 @@ class GaussianPopulation(Population):
     def __init__(
         self, components: Sequence[Component], *, groups: Sequence[Hashable] | None = None
     ) -> None:
-        self.components = tuple(components)
+        components = tuple(components) if np.iterable(components) else (components,)
+        self.components = tuple(check_instance("a component", c, Component) for c in components)
         weights = np.array(
             [check_positive("weight", c.weight, zero=True) for c in components], float
         )
         super().__init__(cell_masses([(c.a, c.y) for c in components], weights), groups)
-        means = [as_vector("mean", np.atleast_1d(c.mean)) for c in components]
+        means = [as_vector("mean", np.atleast_1d(as_floats("mean", c.mean))) for c in components]
         if len({len(mean) for mean in means}) > 1:
             raise InputError("unequal lengths: the components' means differ in dimension")
         self._means = np.array(means)

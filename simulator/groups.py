@@ -30,7 +30,8 @@ def check_group_labels(groups: Any, k: int) -> tuple[Hashable, ...] | None:
     if isinstance(groups, str | dict | set | frozenset) or not np.iterable(groups):
         raise InputError(f"groups must list the labels in order, group 0 first; got {groups!r}")
     labels = tuple(label.item() if isinstance(label, np.generic) else label for label in groups)
-    if len(labels) != k or len(set(labels)) != k:
+    hashable = all(isinstance(label, Hashable) for label in labels)
+    if len(labels) != k or not hashable or len(set(labels)) != k:
         raise InputError(f"groups must list {k} different labels, group 0 first; got {groups!r}")
     return labels
 
@@ -48,7 +49,10 @@ def _distinct(name: str, values: Any) -> tuple[Ints, list[Hashable]]:
 
     import pandas as pd
 
-    codes, labels = pd.factorize(array, sort=True)
+    try:
+        codes, labels = pd.factorize(array, sort=True)
+    except TypeError as error:
+        raise InputError(f"{name} must hold numbers or text that name groups ({error})") from None
     if codes.min() < 0:
         raise InputError(
             f"{name} has {(codes < 0).sum()} missing values (NaN), first in row {codes.argmin()}"
@@ -100,6 +104,11 @@ def encode_groups(
     if not allow_empty and (empty := [label for label in labels if label not in found]):
         raise InputError(f"group {empty[0]!r} is empty: no row of {name} has it")
     return np.array([labels.index(label) for label in found])[codes], tuple(labels)
+
+
+def count_groups(values: Any, name: str = "sensitive_features") -> int:
+    """The number of different groups among the rows."""
+    return len(_distinct(name, values)[1])
 
 
 def label_array(labels: Sequence[Hashable]) -> NDArray[Any]:

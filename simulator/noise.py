@@ -11,7 +11,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, check_positive, check_rate
+from fairnoise._core.checks import Floats, check_label, check_positive, check_rate
 from fairnoise._core.errors import InputError
 
 from .groups import check_group_labels
@@ -171,8 +171,7 @@ class CCNoise:
         cls, rate: float, *, hidden: int = 1, groups: Sequence[Hashable] | None = None
     ) -> CCNoise:
         """Censored PU: a share `rate` of group `hidden` is recorded as the other group."""
-        if hidden not in (0, 1):
-            raise InputError(f"hidden must be 0 or 1; got {hidden!r}")
+        check_label("hidden", hidden)
         check_rate("rate", rate)
         return cls(hidden * rate, (1 - hidden) * rate, groups=groups)
 
@@ -261,7 +260,9 @@ class WithinLabelNoise:
 
     def within(self, label: int | None) -> MCNoise:
         """The noise among the rows with this label; None stands for all rows."""
-        noise = None if label is None else (self.negative, self.positive)[label]
+        noise = (
+            None if label is None else (self.negative, self.positive)[check_label("label", label)]
+        )
         if noise is None:
             rows = "over all rows" if label is None else f"within Y={label}"
             raise InputError(f"the constraint needs the noise {rows}, which was not given")

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fairnoise._core.checks import as_path
 from fairnoise._core.errors import InputError
 from fairnoise._core.files import atomic
 
@@ -24,7 +25,7 @@ KINDS: dict[str, type[MCNoise | CCNoise | MatrixNoise]] = {
 
 def noise_path(data_path: str | os.PathLike[str]) -> Path:
     """Where the side file of a data file belongs: data.csv has data.csv.noise.json."""
-    return Path(f"{os.fspath(data_path)}.noise.json")
+    return Path(f"{as_path('path', data_path)}.noise.json")
 
 
 def save_noise(
@@ -37,7 +38,7 @@ def save_noise(
     values = {field.name: getattr(noise, field.name) for field in fields(noise)}
     record = {"format_version": FORMAT_VERSION, "kind": kinds[0], **values, "notes": notes}
     text = json.dumps(record, indent=2, allow_nan=False, ensure_ascii=False, default=_plain)
-    with atomic(path) as temporary:
+    with atomic(as_path("path", path)) as temporary:
         temporary.write_text(text + "\n", encoding="utf-8")
 
 

@@ -13,7 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Ints, as_matrix, as_vector, check_number, check_rate
+from fairnoise._core.checks import (
+    Floats,
+    Ints,
+    as_matrix,
+    as_vector,
+    check_count,
+    check_flag,
+    check_number,
+    check_rate,
+)
 from fairnoise._core.errors import InputError
 
 from .corruption import Channel, flip_matrix
@@ -24,12 +33,26 @@ from .population import Population
 Score = Callable[[Any], Any]
 
 
+def _check_flips(name: str, noise: object) -> None:
+    if not isinstance(noise, CCNoise | MatrixNoise):
+        raise InputError(f"{name} must be flip rates, a CCNoise or a MatrixNoise; got {noise!r}")
+
+
+def _check_score(score: object) -> None:
+    if score is not None and (not callable(score) or isinstance(score, type)):
+        raise InputError(f"score must be a function of X; got {score!r}")
+
+
 @dataclass(frozen=True)
 class LabelFlips:
     """Flips at the rates `positive` where Y=1, and `negative` where Y=0."""
 
     positive: CCNoise | MatrixNoise
     negative: CCNoise | MatrixNoise
+
+    def __post_init__(self) -> None:
+        _check_flips("positive", self.positive)
+        _check_flips("negative", self.negative)
 
     def channel(self, population: Population) -> Channel:
         flips = [flip_matrix(noise, population) for noise in (self.negative, self.positive)]
@@ -96,6 +119,8 @@ class FeatureFlips:
     score: Score | None = None
 
     def __post_init__(self) -> None:
+        _check_flips("noise", self.noise)
+        _check_score(self.score)
         if abs(check_number("strength", self.strength)) > 1:
             raise InputError(f"strength must be in [-1, 1]; got {self.strength}")
 
@@ -127,6 +152,7 @@ class WorstCaseFlips:
     score: Score | None = None
 
     def __post_init__(self) -> None:
+        _check_score(self.score)
         if check_rate("share", self.share) >= 0.5:
             raise InputError(f"share must be below 0.5; got {self.share}")
 
@@ -149,8 +175,12 @@ class ProxyGroups:
     draw: bool = False
 
     def __post_init__(self) -> None:
+        check_flag("draw", self.draw)
         if self.columns is not None:
-            object.__setattr__(self, "columns", tuple(self.columns))
+            if not np.iterable(self.columns):
+                raise InputError(f"columns must list positions in X; got {self.columns!r}")
+            columns = tuple(check_count("a column", c, minimum=0) for c in self.columns)
+            object.__setattr__(self, "columns", columns)
 
     def _inputs(self, X: Any) -> Floats:
         matrix = as_matrix("X", X)

@@ -97,7 +97,7 @@ class Population(ABC):
     def rows(self, size: int = INTEGRATION_ROWS, rng: Seed = 0) -> Rows:
         """Weighted rows that stand for the population: equally many from each cell with mass."""
         cells = np.flatnonzero(self.cell_mass.ravel())
-        each = max(1, size // len(cells))
+        each = max(1, check_count("size", size) // len(cells))
         a, y = np.divmod(np.repeat(cells, each), 2)
         return Rows(self._features(a, y, as_rng(rng)), y, a, self.cell_mass[a, y] / each)
 
@@ -201,12 +201,14 @@ class Population(ABC):
         return np.moveaxis(self._corrupted_mass(channel)[..., None] * flips, -1, 0)
 
     def _tables(self, predictor: Any, channel: Channel, size: int, rng: Seed) -> Floats:
+        each = check_count("size", size) // INTEGRATION_BATCHES
+        generator = as_rng(rng)
         exact = self._exact_table(predictor, channel)
         if exact is not None:
             return exact[None]
-        each = check_count("size", size, minimum=1000) // INTEGRATION_BATCHES
+        check_count("size", size, minimum=1000)
         # Child streams keep the integration's rows apart from a sample drawn with the same seed.
-        streams = as_rng(rng).spawn(INTEGRATION_BATCHES)
+        streams = generator.spawn(INTEGRATION_BATCHES)
         return np.array([self._table(self.rows(each, s), predictor, channel) for s in streams])
 
     def _table(self, rows: Rows, predictor: Any, channel: Channel) -> Floats:

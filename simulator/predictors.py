@@ -15,8 +15,17 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, as_matrix, as_probabilities, as_vector, check_lengths
+from fairnoise._core.checks import (
+    Floats,
+    as_floats,
+    as_matrix,
+    as_probabilities,
+    as_vector,
+    check_lengths,
+    n_rows,
+)
 from fairnoise._core.errors import InputError
+from fairnoise._core.features import as_numeric
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +41,9 @@ class LinearMixture:
     weights: Any = 1.0
 
     def __post_init__(self) -> None:
-        coef = as_matrix("coef", np.atleast_2d(self.coef))
-        intercept = as_vector("intercept", np.atleast_1d(self.intercept))
-        weights = as_probabilities("weights", np.atleast_1d(self.weights))
+        coef = as_matrix("coef", np.atleast_2d(as_floats("coef", self.coef)))
+        intercept = as_vector("intercept", np.atleast_1d(as_floats("intercept", self.intercept)))
+        weights = as_probabilities("weights", np.atleast_1d(as_floats("weights", self.weights)))
         check_lengths(coef=coef, intercept=intercept, weights=weights)
         if abs(weights.sum() - 1) > 1e-9:
             raise InputError(f"weights must sum to 1; got {weights.sum():g}")
@@ -42,7 +51,7 @@ class LinearMixture:
             object.__setattr__(self, name, value)
 
     def __call__(self, X: Any) -> Floats:
-        X = as_matrix("X", X)
+        X = as_numeric(X)
         self.check_columns(X.shape[1])
         rate: Floats = np.minimum((X @ self.coef.T + self.intercept > 0) @ self.weights, 1.0)
         return rate
@@ -88,12 +97,12 @@ def positive_rate(predictor: Any, X: Any, a_noisy: Any = None) -> Floats:
         values = np.asarray(predictor._pmf_predict(X))[:, 1]
     elif hasattr(predictor, "predict"):
         values = predictor.predict(X, **extra)
-    elif callable(predictor):
+    elif callable(predictor) and not isinstance(predictor, type):
         values = predictor(X, **extra)
     else:
         raise InputError(f"a predictor is a fitted model or a function of X; got {predictor!r}")
     if np.ndim(values) == 0:
-        values = np.full(len(X), values)
+        values = np.full(n_rows("X", X), values)
     rates = as_probabilities("the predictor's output", values)
     check_lengths(X=X, predictions=rates)
     return rates

@@ -50,7 +50,8 @@ class SampledPopulation(Population):
         *,
         groups: Sequence[Hashable] | None = None,
     ) -> None:
-        if not all(isinstance(cell, tuple | list) and len(cell) == 2 for cell in cells.values()):
+        pairs = [*cells, *cells.values()] if isinstance(cells, Mapping) else [None]
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
             raise InputError("cells must map each (a, y) to a pair (weight, sampler)")
         weights = [check_positive("weight", weight, zero=True) for weight, _ in cells.values()]
         super().__init__(cell_masses(list(cells), np.array(weights, dtype=float)), groups)

@@ -1,18 +1,21 @@
 """Input checks. Each returns the usable value or raises an InputError that names the cause."""
 
+import itertools
 import math
 import numbers
-from collections.abc import Sized
-from typing import Any, TypeAlias
+import os
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import InputError
+from .errors import InputError, warn
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+T = TypeVar("T")
 
 
 def check_number(name: str, value: Any) -> float:
@@ -48,23 +51,58 @@ def check_count(name: str, value: Any, *, minimum: int = 1) -> int:
     return int(number)
 
 
-def check_lengths(**arrays: Sized | None) -> None:
+def is_sparse(values: object) -> bool:
+    return hasattr(values, "tocsr")
+
+
+def n_rows(name: str, values: Any) -> int:
+    """The number of rows of a list, an array, a sparse matrix or a frame."""
+    if is_sparse(values):
+        return int(values.shape[0])
+    try:
+        return len(values if hasattr(values, "__len__") else np.asarray(values))
+    except TypeError:
+        raise InputError(f"{name} must hold one entry per row; got {values!r:.80}") from None
+
+
+def check_lengths(**arrays: Any) -> None:
     """Arrays that must have one entry per row; None is passed over."""
-    lengths = {name: len(array) for name, array in arrays.items() if array is not None}
+    lengths = {name: n_rows(name, array) for name, array in arrays.items() if array is not None}
     if len(set(lengths.values())) > 1:
         found = ", ".join(f"{name} has {length} rows" for name, length in lengths.items())
         raise InputError(f"unequal lengths: {found}")
 
 
-def _as_finite(name: str, values: Any) -> Floats:
-    if hasattr(values, "toarray"):
+def check_aligned(**arrays: Any) -> None:
+    """Warn of pandas objects whose indexes hold the same labels in different orders."""
+    indexes = {name: array.index for name, array in arrays.items() if hasattr(array, "iloc")}
+    for (first, one), (second, other) in itertools.combinations(indexes.items(), 2):
+        if len(one) == len(other) and not one.equals(other) and set(one) == set(other):
+            warn(
+                f"{first} and {second} have the same index labels in a different order, and their "
+                f"rows are paired by position. To pair them by label, pass "
+                f"{second}.loc[{first}.index]; to confirm the positions, pass arrays"
+            )
+            return
+
+
+def as_floats(name: str, values: Any) -> Floats:
+    """Real numbers of any shape. A missing one becomes NaN."""
+    if is_sparse(values):
         values = values.toarray()
+    kind = getattr(getattr(values, "dtype", None), "kind", "f")
     try:
-        array = np.asarray(values, dtype=np.float64)
+        if kind in "cmM":
+            raise TypeError("Complex data not supported" if kind == "c" else "it holds dates")
+        return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"{name} must be numeric with no missing values; encode categories first ({error})"
         ) from None
+
+
+def _as_finite(name: str, values: Any) -> Floats:
+    array = as_floats(name, values)
     if array.size == 0:
         raise InputError(f"{name} is empty")
     # The extremes reveal NaN and infinity without a temporary the size of the data.
@@ -78,7 +116,9 @@ def as_matrix(name: str, values: Any) -> Floats:
     """A finite (rows, columns) array, without a copy where none is needed."""
     array = _as_finite(name, values)
     if array.ndim != 2:
-        raise InputError(f"{name} must have shape (rows, columns); got shape {array.shape}")
+        raise InputError(
+            f"{name} must have shape (rows, columns); got shape {array.shape}. Reshape your data"
+        )
     return array
 
 
@@ -108,7 +148,8 @@ def as_binary(name: str, values: Any) -> Ints:
     other = (array != 0) & (array != 1)
     if other.any():
         row = int(other.argmax())
-        raise InputError(f"{name} must hold only 0 and 1; row {row} has {array[row]:g}")
+        found = "a continuous value, " if array[row] % 1 else ""
+        raise InputError(f"{name} must hold only 0 and 1; row {row} has {found}{array[row]:g}")
     return array.astype(np.int64)
 
 
@@ -127,3 +168,24 @@ def check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool):
         raise InputError(f"{name} must be true or false; got {value!r}")
     return value
+
+
+def check_instance(name: str, value: Any, kind: type[T], wanted: str = "") -> T:
+    """An instance of `kind`, which `wanted` may describe."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be {wanted or f'a {kind.__name__}'}; got {value!r:.80}")
+    return value
+
+
+def check_label(name: str, value: Any) -> int:
+    """The number 0 or 1."""
+    if not isinstance(value, numbers.Real) or value not in (0, 1):
+        raise InputError(f"{name} must be 0 or 1; got {value!r}")
+    return int(value == 1)
+
+
+def as_path(name: str, value: Any) -> Path:
+    """The path of a file or a folder."""
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value) or "\0" in str(value):
+        raise InputError(f"{name} must be a path; got {value!r:.80}")
+    return Path(value)

@@ -1,6 +1,8 @@
 """The package's errors and warnings."""
 
 import difflib
+import sys
+import warnings
 from collections.abc import Iterable
 
 
@@ -10,6 +12,14 @@ class InputError(ValueError):
 
 class FairnoiseWarning(UserWarning):
     """A result was produced, and there is a reason to distrust it."""
+
+
+def warn(message: str, category: type[Warning] = FairnoiseWarning) -> None:
+    """Warn, and point at the nearest line outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("fairnoise."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def unknown(what: str, name: object, choices: Iterable[object]) -> InputError:

@@ -1,0 +1,97 @@
+"""The weighted logistic regression of `logistic`, for features too wide for a Hessian."""
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, is_sparse
+from fairnoise._core.features import Features
+
+from .logistic import MAX_STEPS, RIDGE, Design, Singles
+
+MAX_DENSE_COLUMNS = 400
+TOLERANCE = 0.5  # the Newton decrement at which to stop, in units of twice the summed loss
+MAX_INNER_STEPS = 60
+
+
+class WideDesign:
+    """Standardises the columns implicitly, so that a sparse matrix stays sparse."""
+
+    def __init__(self, X: Features) -> None:
+        if is_sparse(X):
+            self.centre = np.asarray(X.mean(axis=0)).ravel()
+            squares = np.asarray(X.multiply(X).mean(axis=0)).ravel()
+            spread = np.sqrt((squares - self.centre**2).clip(0))
+            varies = spread > 1e-7 * np.abs(self.centre)
+        else:
+            self.centre, spread = X.mean(axis=0), X.std(axis=0)
+            varies = spread > 1e-13 * np.abs(self.centre)
+        self.factor = np.where(varies, 1 / np.where(varies, spread, 1), 0)
+        if is_sparse(X):
+            self.scaled, self.shift = X.multiply(self.factor).tocsr(), self.centre * self.factor
+        else:
+            self.scaled = ((X - self.centre) * self.factor).astype(np.float32)
+            self.shift = np.zeros(len(self.factor))
+
+    def original(self, solution: Floats) -> tuple[Floats, float]:
+        """The coefficients and intercept on the columns as they were given."""
+        coef = solution[:-1] * self.factor
+        return coef, float(solution[-1] - coef @ self.centre)
+
+    def _scores(self, solution: Floats) -> Floats:
+        slopes = solution[:-1]
+        offset = solution[-1] - self.shift @ slopes
+        scores: Floats = self.scaled @ slopes.astype(self.scaled.dtype) + offset
+        return scores
+
+    def _totals(self, values: Floats) -> Floats:
+        """The sum of `values` times each standardised column, and then their plain sum."""
+        sums = values.astype(self.scaled.dtype) @ self.scaled
+        return np.append(sums - self.shift * values.sum(), values.sum())
+
+    def _newton_step(self, curvature: Floats, ridge: Floats, gradient: Floats) -> Floats:
+        """Conjugate gradients, stopped once the residual has fallen to a tenth."""
+        step, residual = np.zeros(len(gradient)), -gradient
+        direction, size = residual, residual @ residual
+        enough = size / 100
+        for _ in range(MAX_INNER_STEPS):
+            if size <= enough:
+                break
+            pushed = self._totals(curvature * self._scores(direction)) + ridge * direction
+            length = size / (direction @ pushed)
+            step, residual = step + length * direction, residual - length * pushed
+            size, before = residual @ residual, size
+            direction = residual + size / before * direction
+        return step
+
+    def fit(self, gain: Singles, start: Floats | None = None) -> Floats:
+        """Minimise the logistic loss for the labels `gain > 0` and the weights `|gain|`."""
+        sign, weight = np.sign(gain), np.abs(gain).astype(float)
+        weight *= np.count_nonzero(weight) / max(weight.sum(), 1e-30)
+        ridge = np.append(np.full(len(self.factor), RIDGE), 1e-3 * RIDGE)
+
+        def loss(solution: Floats, scores: Floats) -> float:
+            return float(weight @ np.logaddexp(0, -sign * scores) + ridge @ solution**2 / 2)
+
+        solution = np.zeros(len(ridge)) if start is None else start
+        scores = self._scores(solution)
+        for _ in range(MAX_STEPS):
+            fitted = np.tanh(scores / 2)
+            gradient = self._totals(weight * (fitted - sign) / 2) + ridge * solution
+            step = self._newton_step(weight * (1 - fitted**2) / 4, ridge, gradient)
+            change, current, decrement = (
+                self._scores(step),
+                loss(solution, scores),
+                -gradient @ step,
+            )
+            for length in 0.5 ** np.arange(30):
+                reached = loss(solution + length * step, scores + length * change)
+                if reached <= current - 1e-4 * length * decrement:
+                    break
+            solution, scores = solution + length * step, scores + length * change
+            if decrement < TOLERANCE:
+                break
+        return solution
+
+
+def design_for(X: Features) -> Design | WideDesign:
+    """The solver that suits these numeric features."""
+    return WideDesign(X) if is_sparse(X) or X.shape[1] > MAX_DENSE_COLUMNS else Design(X)
