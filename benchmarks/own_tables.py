@@ -10,21 +10,27 @@ from typing import Any
 import numpy as np
 
 from fairnoise._core.errors import InputError, unknown
-from fairnoise._core.tables import TableFormat, complete_rows, read_columns
-from fairnoise._core.tables_features import feature_matrix
-from fairnoise._core.tables_layout import find_column
+from fairnoise._core.tables import TableFormat, check_values, complete_rows, read_columns
+from fairnoise._core.tables.features import feature_matrix
+from fairnoise._core.tables.layout import find_column
 from fairnoise.simulator import FinitePopulation
 
 from .plugin import Plugin
 
 _FORMAT_KEYS = [field.name for field in dataclasses.fields(TableFormat)]
 _KEYS = ["table", "label", "group", "groups", "positive", "features", "ignore", "name"]
+_KEYS += ["categories", "numeric"]
 
 
 class TablePopulation(FinitePopulation):
     """Its groups are coded from 0. `unordered` names them if only sorting gave their order."""
 
     unordered: Sequence[str] = ()
+
+
+def _named(argument: str, names: Sequence[str] | None, columns: list[str]) -> set[str]:
+    listed = [] if names is None else check_values(argument, names)
+    return {columns[find_column(columns, str(name))] for name in listed}
 
 
 def read_population(
@@ -36,25 +42,46 @@ def read_population(
     positive: str | None = None,
     features: Sequence[str] | None = None,
     ignore: Sequence[str] = (),
+    categories: Sequence[str] = (),
+    numeric: Sequence[str] = (),
     **form: Any,
 ) -> TablePopulation:
     """The population that draws the complete rows of a file or a data frame.
 
     Parameters
     ----------
-    label, group : the columns of Y and of the true group.
-    groups : the groups' names, group 0 first. Asymmetric noise needs them, unless they are 0 and 1.
-    positive : the label that counts as 1, where the labels are words.
-    features, ignore : the columns of X, or else those to leave out of it. Text becomes indicators.
-    form : `delimiter`, `decimal`, `sheet` and `missing`, for a file that is ambiguous.
+    table : path or data frame
+        A file, or a pandas, polars or Arrow table.
+    label, group : str
+        The columns of Y and of the true group.
+    groups : list, optional
+        The groups' names, group 0 first. Asymmetric noise needs them, unless they are 0 and 1.
+    positive : str, optional
+        The label that counts as 1, where the labels are words.
+    features, ignore : list of str, optional
+        The columns of X, or else those to leave out of it. Text becomes indicators.
+    categories, numeric : list of str, optional
+        Columns of codes, which become indicators, and columns that are quantities. A column that
+        looks like IDs or codes and is in neither list gets a warning.
+    **form
+        `delimiter`, `decimal`, `sheet` and `missing`, for a file that is ambiguous.
+
+    Returns
+    -------
+    FinitePopulation
+        Each complete row, with equal weight.
     """
-    for key, names in (("groups", groups), ("features", features), ("ignore", ignore)):
-        if names is not None and not isinstance(names, list | tuple):
-            raise InputError(f"{key} must be a list; got {names!r}")
+    groups = None if groups is None else check_values("groups", groups)
+    features = None if features is None else check_values("features", features)
+    if positive is not None:
+        (positive,) = check_values("positive", [positive])
     wanted = [label, group, *(features or ())]
-    columns = read_columns(table, wanted, TableFormat(**form), rest=features is None)
+    columns = read_columns(table, wanted, TableFormat.of(form), rest=features is None)
     others = list(columns)[2:]
-    ignored = {others[find_column(others, str(name))] for name in ignore}
+    ignored = _named("ignore", ignore, others)
+    coded, quantities = _named("categories", categories, others), _named("numeric", numeric, others)
+    if twice := coded & quantities | ignored & (coded | quantities):
+        raise InputError(f"column {min(twice)!r} is in two of ignore, categories and numeric")
     # A column without a single value says nothing, and would leave no row complete.
     ignored |= {name for name in others if columns[name].absent().all()}
     used = {name: column for name, column in columns.items() if name not in ignored}
@@ -63,7 +90,8 @@ def read_population(
     codes, names, ordered = a.groups(groups)
     if empty := [name for code, name in enumerate(names) if not (codes == code).any()]:
         raise InputError(f"group {empty[0]!r} is empty: no complete row of {group!r} has it")
-    made = FinitePopulation.from_rows(feature_matrix(rest), y.binary(positive), codes)
+    X = feature_matrix(rest, coded, quantities)
+    made = FinitePopulation.from_rows(X, y.binary(positive), codes)
     population = TablePopulation(made.rows(), made.groups)
     population.unordered = () if ordered else names
     return population

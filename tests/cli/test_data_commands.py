@@ -91,7 +91,7 @@ def test_release_is_fresh_each_time_unless_seeded_and_never_stores_the_seed(cli,
     assert "987654" not in (tmp_path / "out.csv.noise.json").read_text()
 
 
-@pytest.mark.filterwarnings("ignore:a seed voids")
+@pytest.mark.filterwarnings("ignore:a seed voids", "ignore:the true group can")
 def test_parquet_keeps_its_types_and_flips_at_the_stated_rate():
     n = 30_000
     table = pd.DataFrame(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fairnoise import FairnoiseWarning, InputError, audit
-from fairnoise._core import tables_layout
+from fairnoise._core.tables import formats
 
 # 0.6 against 0.46, so at flip rates of 0.15 the corrected gap is 0.14 / 0.7.
 SAID = np.array([1] * 30 + [0] * 20 + [1] * 23 + [0] * 27)
@@ -100,6 +100,6 @@ def test_bad_files_name_the_cause(tmp_path, content, message):
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setitem(tables_layout.MAX_BYTES, "text", 100)
+    monkeypatch.setitem(formats.MAX_BYTES, "text", 100)
     with pytest.raises(InputError, match="the limit for text is 100"):
         found(saved(tmp_path, TEXT))

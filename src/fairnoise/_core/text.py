@@ -1,8 +1,10 @@
 """Text files as editors and spreadsheets save them."""
 
 import codecs
+import io
 from pathlib import Path
 
+from .compression import unpacked
 from .errors import InputError
 
 _CHUNK = 1 << 20
@@ -18,7 +20,7 @@ _MARKS = (
 
 def _decodes(path: Path, encoding: str) -> bool:
     decoder = codecs.getincrementaldecoder(encoding)()
-    with path.open("rb") as file:
+    with unpacked(path) as file:
         try:
             while chunk := file.read(_CHUNK):
                 decoder.decode(chunk)
@@ -30,11 +32,8 @@ def _decodes(path: Path, encoding: str) -> bool:
 
 def detect_encoding(path: Path) -> tuple[str, bytes]:
     """An encoding in which the whole file decodes, and the byte-order mark it starts with."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(4096)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    with unpacked(path) as file:
+        head = file.read(4096)
     mark, named = next(((m, name) for m, name in _MARKS if head.startswith(m)), (b"", None))
     even, odd = head[0::2].count(0), head[1::2].count(0)
     if named:
@@ -52,4 +51,5 @@ def detect_encoding(path: Path) -> tuple[str, bytes]:
 def read_text(path: Path) -> str:
     """A small file's text, in whichever encoding it has, with plain line ends."""
     encoding, _ = detect_encoding(path)
-    return path.read_text(encoding=encoding).removeprefix("\ufeff")
+    with unpacked(path) as file:
+        return io.TextIOWrapper(file, encoding).read().removeprefix("\ufeff")

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from .._core.errors import InputError
+from ._output import spell_out_symbols
 
 # Summaries stand here so that `fairnoise --help` imports no subcommand.
 COMMANDS = {
@@ -31,6 +32,10 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 class _LazyGroup(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        spell_out_symbols()
+        return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

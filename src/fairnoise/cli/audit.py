@@ -46,7 +46,9 @@ _RATE: dict[str, Any] = {"type": _rate, "metavar": "R[:R]"}
 )
 @click.option("--tau", type=float, help="A tolerance: adds a verdict, and the noise that flips it.")
 @click.option("--confidence", default=0.95, show_default=True, help="The interval's level.")
-@click.option("--true-group", metavar="COL", help="Some rows' true group, to test the noise model.")
+@click.option(
+    "--true-group", metavar="COL", help="Some rows' true group, to test the stated noise."
+)
 @click.option("--positive", metavar="WORD", multiple=True, help="The word that counts as 1.")
 @table_options
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
@@ -54,8 +56,9 @@ _RATE: dict[str, Any] = {"type": _rate, "metavar": "R[:R]"}
 def command(as_json: bool, **options: Any) -> None:
     """Estimate the gap between the true groups from predictions and noisy groups.
 
-    FILE is CSV, TSV, Parquet or xlsx. Give the noise as flip rates, as α and β, as ε or as a file;
-    a table from `fairnoise release` needs none. A rate may be a range, such as 0.1:0.3.
+    FILE is CSV or TSV (compressed or not), Parquet, xlsx or Stata. Give the noise as flip rates,
+    as α and β, as ε or as a file; a table from `fairnoise release` needs none.
+    A rate may be a range, such as 0.1:0.3.
 
     \b
     Example:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ._output import echo_if_possible
 from ._table_options import table_options
 
 
@@ -16,15 +17,15 @@ from ._table_options import table_options
 )
 @click.option("--out", required=True, type=Path, metavar="FILE", help="The file to write.")
 @click.option(
-    "--measure", is_flag=True, help="Measure how well the other columns predict the group."
+    "--measure", is_flag=True, help="Measure how well the rest of the copy predicts the group."
 )
 @click.option("--seed", type=int, help="For tests only: a seed voids the guarantee.")
 @table_options
 def command(**options: Any) -> None:
     """Copy FILE, delimited text or Parquet, with randomised response on its group column.
 
-    Every other cell stays as typed. The noise is written beside the copy, as FILE.noise.json,
-    where `fairnoise audit` finds it.
+    Every other cell stays as typed; a title and the file's metadata are left out. The noise is
+    written beside the copy, as FILE.noise.json, where `fairnoise audit` finds it.
 
     \b
     Example:
@@ -32,4 +33,4 @@ def command(**options: Any) -> None:
     """
     from ..workflows.releases import release
 
-    click.echo(release(**options))
+    echo_if_possible(release(**options))

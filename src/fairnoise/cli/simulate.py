@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from ._output import echo_if_possible
+
 _KNOBS = ("separation", "base_rate", "label_rate1", "label_rate0", "dimension", "anchor_mass")
 
 
@@ -45,4 +47,4 @@ def command(population: str, n: int, out: Path, seed: int, **options: Any) -> No
 
     knobs = {name: options.pop(name) for name in (*_KNOBS, "n_groups")}
     given = {name: value for name, value in knobs.items() if value is not None}
-    click.echo(simulate(population, given, n, out, seed, **options))
+    echo_if_possible(simulate(population, given, n, out, seed, **options))

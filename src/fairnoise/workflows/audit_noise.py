@@ -11,7 +11,7 @@ import numpy as np
 
 from fairnoise._core.checks import check_number
 from fairnoise._core.errors import FairnoiseWarning, InputError
-from fairnoise._core.tables_cells import fold, listing
+from fairnoise._core.tables import check_path, check_values, fold, listing
 from fairnoise.simulator import (
     CCNoise,
     MatrixNoise,
@@ -35,7 +35,7 @@ def _ends(name: str, value: Any) -> tuple[float, float]:
 
 def _from_side_file(table: Any, group: str) -> Model | None:
     """The noise beside a file, if it is that of the column `group`."""
-    if not isinstance(table, str | os.PathLike) or not noise_path(table).is_file():
+    if not isinstance(table, str | os.PathLike) or not os.path.isfile(noise_path(table)):
         return None
     noise = load_noise(table)
     notes = json.loads(noise_path(table).read_bytes()).get("notes")
@@ -57,7 +57,8 @@ class Assumed:
         if given and (noise is not None or tuple(given) not in FORMS):
             raise InputError(f"give the noise in one whole form: {options}. Got {', '.join(given)}")
         if noise is not None:
-            model = load_noise(noise) if isinstance(noise, str | os.PathLike) else noise
+            in_file = isinstance(noise, str | os.PathLike)
+            model = load_noise(check_path("noise", noise)) if in_file else noise
             if not isinstance(model, Model):
                 raise InputError(f"noise must be a noise model or its file; got {noise!r}")
             return cls(model, {})
@@ -73,8 +74,7 @@ class Assumed:
 
     def groups(self, stated: Sequence[Any] | None) -> Sequence[Any] | None:
         """The groups in order, as far as the user or the model names them."""
-        if isinstance(stated, str):
-            raise InputError(f"groups must be a list; got {stated!r}")
+        stated = None if stated is None else check_values("groups", stated)
         if self.model is None or self.model.groups is None:
             return stated
         own = list(self.model.groups)

@@ -7,6 +7,8 @@ from typing import Any
 from fairnoise.estimators import AssumptionTest, GapEstimate, GapSensitivity
 from fairnoise.simulator import CCNoise, MatrixNoise, MCNoise
 
+from .audit_rates import RateTest
+
 
 def _rates(noise: Any) -> dict[str, Any] | None:
     if isinstance(noise, MCNoise):
@@ -41,7 +43,7 @@ class Audit:
     With a range of noise, the estimate is at its middle and the interval covers all of it.
     `missing` counts the missing values by column, `gap` has each event's gap and scale,
     `sensitivity` the range and the noise at which the verdict flips, and `assumption` the test on
-    the rows with a true group.
+    the rows with a true group. `rate_test` compares the stated rates with those rows.
     """
 
     estimate: float
@@ -56,11 +58,19 @@ class Audit:
     gap: GapEstimate
     sensitivity: GapSensitivity | None
     assumption: AssumptionTest | None
+    rate_test: RateTest | None = None
+
+    @property
+    def _refuted(self) -> bool:
+        return self.rate_test is not None and self.rate_test.refuted
 
     @property
     def verdict(self) -> str | None:
-        """within or exceeds if the whole interval says so of τ, and else undecided."""
-        if self.tau is None:
+        """within or exceeds if the whole interval says so of τ, and else undecided.
+
+        None without a τ, and where the true groups refute the stated rates.
+        """
+        if self.tau is None or self._refuted:
             return None
         if max(-self.low, self.high) <= self.tau:
             return "within"
@@ -72,7 +82,7 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON, with null for what is undefined or was not asked for."""
-        found, ranged = self.sensitivity, self._range()
+        found, ranged = None if self._refuted else self.sensitivity, self._range()
         content = {
             **{name: getattr(self, name) for name in ("estimate", "low", "high", "n", "rows")},
             "naive": self.gap.naive,
@@ -90,13 +100,16 @@ class Audit:
             "flips_at": found and _rates(found.flips_at),
             "certain_until": found and _rates(found.certain_until),
             "assumption_test": self.assumption and asdict(self.assumption),
+            "rate_test": self.rate_test and asdict(self.rate_test),
             "notes": list(self.gap.notes),
         }
         return dict(_strict(content))
 
     def _tolerance(self) -> list[tuple[str, str]]:
-        if self.verdict is None:
+        if self.tau is None:
             return []
+        if self.verdict is None:
+            return [(f"tolerance {self.tau:g}", "no verdict: the stated rates are refuted")]
         words = {
             "within": "within: the whole interval is inside it",
             "exceeds": "exceeded: the whole interval is outside it",
@@ -142,6 +155,10 @@ class Audit:
             )
         lines.append((level, f"{_number(self.low)} to {_number(self.high)}"))
         lines += self._tolerance()
-        lines += [("assumption", str(self.assumption))] * (self.assumption is not None)
+        if self.rate_test is not None:
+            lines.append(("stated rates", str(self.rate_test)))
+        # Beside refuted rates, a test that the noise passes would read as reassurance.
+        if self.assumption is not None and not (self._refuted and self.assumption.tenable()):
+            lines.append(("assumption", str(self.assumption)))
         lines += [("note", note) for note in gap.notes]
         return "\n".join(f"{name:<15} {text}" for name, text in lines)

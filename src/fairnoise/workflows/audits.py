@@ -1,18 +1,28 @@
 """The true gap of the predictions in a user's table, whose groups are noisy."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairnoise import estimators
-from fairnoise._core.checks import Floats, Ints, check_positive
-from fairnoise._core.errors import InputError
-from fairnoise._core.tables import TableFormat, complete_rows, read_columns
-from fairnoise._core.tables_cells import Column, fold, listing
+from fairnoise._core.checks import Floats, Ints, check_positive, check_rate
+from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.tables import (
+    Column,
+    TableFormat,
+    check_values,
+    complete_rows,
+    fold,
+    listing,
+    read_columns,
+)
 from fairnoise.simulator import WithinLabelNoise, get_constraint, label_array
 
 from .audit_noise import Assumed
+from .audit_rates import check_stated_rates
 from .audit_result import Audit
 
 MAX_TESTED_ROWS = 20_000
@@ -36,13 +46,17 @@ def _outcomes(columns: list[Column], positive: Sequence[Any]) -> list[Floats]:
     return found
 
 
-def _test_assumption(
-    truth: Column, names: list[str], codes: Ints, predicted: Floats, y: Floats | None
-) -> estimators.AssumptionTest:
+def _true_groups(truth: Column, names: list[str]) -> tuple[NDArray[np.bool_], Ints]:
+    """Which rows have a true group, and those groups."""
     known = ~truth.absent(names)[truth.codes]
     if not known.any():
         raise InputError(f"column {truth.name!r} has no true group in any row that is used")
-    true_codes = truth.select(known).groups(names)[0]
+    return known, truth.select(known).groups(names)[0]
+
+
+def _test_assumption(
+    known: NDArray[np.bool_], true_codes: Ints, codes: Ints, predicted: Floats, y: Floats | None
+) -> estimators.AssumptionTest:
     chosen = np.random.default_rng(0).permutation(len(true_codes))[:MAX_TESTED_ROWS]
     rows = np.flatnonzero(known)[chosen]
     return estimators.mc_assumption_test(
@@ -85,8 +99,8 @@ def audit(
     groups : the groups' names, group 0 first. Asymmetric noise on words needs them.
     positive : the word that counts as 1 in the predictions, and the one in the labels.
     tau : a tolerance, for a verdict and the noise at which it flips.
-    true_group : a column with the true group of some rows, to test whether the flips depend on
-        the prediction or the label.
+    true_group : a column with the true group of some rows, to test the stated rates, and whether
+        the flips depend on the prediction or the label. Refuted rates leave no verdict.
     form : `delimiter`, `decimal`, `sheet` and `missing`, for a file that is ambiguous.
 
     Examples
@@ -102,16 +116,17 @@ def audit(
         raise InputError(f"{constraint} needs the true outcomes: give their column as --label")
     if tau is not None:
         check_positive("tau", tau, zero=True)
+    check_rate("confidence", confidence, strict=True)
+    words = check_values("positive", positive, single=True)
     rates = {"rho_plus": rho_plus, "rho_minus": rho_minus, "alpha": alpha, "beta": beta}
     assumed = Assumed.of(table, group, noise, rates | {"epsilon": epsilon})
     order = assumed.groups(groups)
     outcomes = [prediction] if label is None else [prediction, label]
     optional = [] if true_group is None else [true_group]
-    columns = read_columns(table, [*outcomes, group, *optional], TableFormat(**form))
+    columns = read_columns(table, [*outcomes, group, *optional], TableFormat.of(form))
     keep, missing = complete_rows({n: columns[n] for n in (*outcomes, group)}, {group: order})
     columns = {name: column.select(keep) for name, column in columns.items()}
 
-    words = positive if isinstance(positive, list | tuple) else [positive]
     predicted, *labels = _outcomes([columns[name] for name in outcomes], words)
     y = labels[0] if labels else None
     codes, names, ordered = columns[group].groups(order)
@@ -128,9 +143,13 @@ def audit(
     else:
         halfway = len(sensitivity.noises) // 2
         gap, middle = sensitivity.estimates[halfway], sensitivity.noises[halfway]
-    test = None
+    test = rate_test = None
     if true_group is not None:
-        test = _test_assumption(columns[true_group], names, codes, predicted, y)
+        known, true_codes = _true_groups(columns[true_group], names)
+        test = _test_assumption(known, true_codes, codes, predicted, y)
+        rate_test = check_stated_rates(least, most, codes, known, true_codes, y)
+        if rate_test.refuted:
+            warnings.warn(f"the stated rates are {rate_test}", FairnoiseWarning, stacklevel=2)
     ends = sensitivity or gap
     return Audit(
         gap.estimate,
@@ -145,4 +164,5 @@ def audit(
         gap,
         sensitivity,
         test,
+        rate_test,
     )

@@ -8,7 +8,6 @@ import re
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +16,8 @@ import numpy as np
 from fairnoise._core.checks import Ints, check_count, check_positive
 from fairnoise._core.errors import FairnoiseWarning, InputError
 from fairnoise._core.files import atomic
-from fairnoise._core.tables import TableFormat, arrow_columns, read_delimited, read_parquet
-from fairnoise._core.tables_cells import Column, listing
-from fairnoise._core.tables_layout import detect_delimited, file_format
-from fairnoise._core.tables_rewrite import rewrite_delimited, rewrite_parquet
+from fairnoise._core.tables import Column, TableFormat, check_path, check_values, listing
+from fairnoise._core.tables.arguments import check_switch
 from fairnoise.simulator import (
     MAX_GROUPS,
     CCNoise,
@@ -29,6 +26,9 @@ from fairnoise.simulator import (
     response_noise,
     save_noise,
 )
+
+from .release_screen import sample_rows, screen
+from .release_source import open_source
 
 if TYPE_CHECKING:
     from .release_leak import Leak
@@ -105,22 +105,16 @@ def _true_groups(column: Column, groups: Sequence[Any] | None) -> tuple[Ints, li
     return codes, names
 
 
-def _check_target(source: Path, target: Path, parquet: bool) -> None:
-    for path in (target, noise_path(target)):
-        if path.exists() and path.samefile(source):
+def _check_target(source: Path | None, target: Path) -> None:
+    for path in (target, check_path("out", noise_path(target))):
+        if source is not None and path.exists() and source.exists() and path.samefile(source):
             raise InputError(f"{path} is the input; a release never writes over it")
         if path.is_dir():
             raise InputError(f"{path} is a folder; give the name of the file to write")
-    if target.suffix.lower() in (
-        ".xlsx",
-        *((".csv", ".tsv", ".txt") if parquet else (".parquet",)),
-    ):
-        form = "Parquet" if parquet else "delimited text"
-        raise InputError(f"a release keeps the input's format, {form}, unlike the name {target}")
 
 
 def release(
-    file: str | os.PathLike[str],
+    file: object,
     out: str | os.PathLike[str],
     *,
     group: str,
@@ -130,37 +124,46 @@ def release(
     measure: bool = False,
     **form: Any,
 ) -> Release:
-    """Copy delimited text or Parquet with its group column made ε-differentially private.
+    """Copy a table to a file, with its group column made ε-differentially private.
+
+    Every other cell stays as typed. A title above the header and the file's metadata are left
+    out, and an index or row names that give the group away are refused.
 
     Parameters
     ----------
-    group : the column. Every other cell stays as typed.
-    groups : all the groups that could occur. Reading them from the data is outside the guarantee.
-    seed : for tests only, since it voids the guarantee. By default the operating system's
+    file : path or data frame
+        Delimited text or Parquet, or a pandas, polars or Arrow table.
+    out : path
+        The file to write. A file keeps its format, and a frame takes that of this name. A suffix
+        such as .gz compresses it.
+    group : str
+        The column to protect.
+    epsilon : float
+        The privacy level; less is more private.
+    groups : list, optional
+        All the groups that could occur. Reading them from the data is outside the guarantee.
+    seed : int, optional
+        For tests only, since it voids the guarantee. By default the operating system's
         randomness is used.
-    measure : also measure how well the other columns predict the group.
-    form : `delimiter`, `decimal` and `missing`, for a file that is ambiguous.
+    measure : bool
+        Also measure how well all else that is published predicts the group.
+    **form
+        `delimiter`, `decimal` and `missing`, for a file that is ambiguous.
+
+    Returns
+    -------
+    Release
+        The two files, the noise and any measurement.
     """
-    epsilon = float(check_positive("epsilon", epsilon))
-    if isinstance(groups, str):
-        raise InputError(f"groups must be a list; got {groups!r}")
-    source, target, table_format = Path(file), Path(out), TableFormat(**form)
-    kind = file_format(source)
-    if kind == "xlsx":
-        raise InputError(
-            f"{source} is a workbook, whose formulas and hidden parts could keep the true groups. "
-            "Save the sheet as CSV, and release that"
-        )
-    _check_target(source, target, kind == "parquet")
-    if kind == "parquet":
-        table = read_parquet(source, None)
-        columns = arrow_columns(table, [group], table_format, measure)
-        write = partial(rewrite_parquet, table)
-    else:
-        layout = detect_delimited(source, [group], table_format.delimiter)
-        columns = read_delimited(layout, [group], table_format, measure)
-        write = partial(rewrite_delimited, layout)
-    codes, names = _true_groups(columns.pop(group), groups)
+    epsilon, measure = float(check_positive("epsilon", epsilon)), check_switch("measure", measure)
+    groups = None if groups is None else check_values("groups", groups)
+    path = check_path("file", file) if isinstance(file, str | os.PathLike) else None
+    target = check_path("out", out)
+    _check_target(path, target)
+    source, column = open_source(
+        file if path is None else path, group, TableFormat.of(form), target
+    )
+    codes, names = _true_groups(column, groups)
 
     k = len(names)
     noise = response_noise(epsilon, k, _as_read_back(names))
@@ -169,18 +172,24 @@ def release(
         random_bytes = np.random.default_rng(check_count("seed", seed, minimum=0)).bytes
         message = "a seed voids the privacy guarantee: whoever guesses it can undo the flips"
         warnings.warn(message, FairnoiseWarning, stacklevel=2)
-    if noise_path(source).exists():
-        message = f"{noise_path(source)} says the input is noisy already; the new file omits that"
+    if path is not None and os.path.exists(noise_path(path)):
+        message = f"{noise_path(path)} says the input is noisy already; the new file omits that"
         warnings.warn(message, FairnoiseWarning, stacklevel=2)
+    rows = sample_rows(len(codes))
+    published = source.published(rows)
+    screen(published, codes[rows], names)
     leak = None
     if measure:
         from .release_leak import measure_leak
 
-        leak = measure_leak(columns.values(), codes)
+        leak = measure_leak(published, rows, codes[rows])
 
     private = seed is None
-    with atomic(target) as temporary:
-        write(group, names, randomised_response(codes, k, epsilon, random_bytes), temporary)
-        save_noise(noise, noise_path(target), column=group, epsilon=epsilon, private=private)
+    try:
+        with atomic(target) as temporary:
+            source.write(names, randomised_response(codes, k, epsilon, random_bytes), temporary)
+            save_noise(noise, noise_path(target), column=group, epsilon=epsilon, private=private)
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror or error}") from error
     given = groups is not None
     return Release(target, noise_path(target), noise, epsilon, len(codes), given, private, leak)

@@ -1,13 +1,18 @@
 """The sample-complexity report for one setting."""
 
+import inspect
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fairnoise._core.errors import InputError
+import numpy as np
+
+from fairnoise._core.checks import check_count
+from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.tables.arguments import check_path, check_switch
 from fairnoise.benchmarks import Study, Suite, run_studies, versions, write_json
 from fairnoise.reports import Report, write_report
 from fairnoise.simulator import CCNoise
@@ -80,6 +85,27 @@ def _suite(plan: SamplePlan, replicates: int) -> Suite:
     return Suite(studies, title="Sample size for a corrected gap")
 
 
+def _check_options(options: dict[str, Any]) -> None:
+    parameters = inspect.signature(run_studies).parameters.values()
+    names = [found.name for found in parameters if found.kind is found.KEYWORD_ONLY]
+    for name, value in options.items():
+        if name not in names:
+            raise unknown("option", name, names)
+        if name in ("retry", "replace", "progress"):
+            options[name] = check_switch(name, value)
+        elif name == "workers" and value is not None:
+            options[name] = check_count(name, value, minimum=0)
+        elif name in ("scheduler", "command") and not isinstance(value, str | None):
+            raise InputError(f"{name} must be text; got {value!r:.60}")
+
+
+def _stored_facts(path: Path) -> object:
+    try:
+        return json.loads(path.read_bytes())["plans"][0]["facts"]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(f"{path} is not a sample-size report. Choose another folder") from None
+
+
 def sample_size_report(
     plans: SamplePlan | Sequence[SamplePlan],
     out: str | os.PathLike[str],
@@ -93,7 +119,15 @@ def sample_size_report(
     The other options are those of `fairnoise.benchmarks.run_study`; by default it runs in this
     process.
     """
-    plans = [plans] if isinstance(plans, SamplePlan) else list(plans)
+    plans = list(plans) if isinstance(plans, Iterable) and np.iterable(plans) else [plans]
+    if not plans or not all(isinstance(plan, SamplePlan) for plan in plans):
+        raise InputError(f"plans must be one SamplePlan or several; got {plans!r:.60}")
+    out, full = check_path("out", out), check_switch("full", full)
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file; out must name a folder")
+    if not isinstance(note, str):
+        raise InputError(f"note must be text; got {note!r:.60}")
+    _check_options(options)
     if not plans[0].feasible:
         raise InputError(f"there is no answer to report on: {plans[0].reason}")
     if plans[0].n > LARGEST_N:
@@ -102,10 +136,14 @@ def sample_size_report(
         Path(out) / "samplesize.json",
         [plan.to_dict() | {"facts": plan.facts()} for plan in plans],
     )
-    if path.is_file() and json.loads(path.read_bytes())["plans"][0]["facts"] != answers[0]["facts"]:
+    if path.is_file() and _stored_facts(path) != answers[0]["facts"]:
         raise InputError(f"{out} holds the report of another setting. Choose another folder")
     if options.get("workers") is None and options.get("scheduler") is None:
         options["workers"] = 0
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {out}: {error.strerror}") from None
     run_studies(_suite(plans[0], FULL_REPLICATES if full else REPLICATES), out, **options)
     made_with = {"command": options.get("command"), "versions": versions()}
     write_json(path, {"format": FORMAT, "plans": answers, "note": note, **made_with})

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .checks import Floats, Ints
-from .errors import InputError
+from ..checks import Floats, Ints
+from ..errors import InputError
 
 MISSING = (
     *("", "na", "n/a", "nan", "null", "none", "<na>", "nat", "?", ".", "-", "–", "—"),
@@ -57,7 +57,8 @@ class Column:
     """A column as its distinct `values`, and each row's position among them.
 
     `lines` has each row's number as an editor or a spreadsheet shows it. `decimal` is the decimal
-    mark, or None where 1.234 could be either of two numbers.
+    mark, or None where 1.234 could be either of two numbers. `stored` is the column's type in a
+    frame or a Parquet file.
     """
 
     name: str
@@ -66,6 +67,17 @@ class Column:
     lines: NDArray[np.integer[Any]]
     decimal: str | None = None
     also_missing: Sequence[str] = ()
+    stored: pa.DataType | None = None
+
+    @property
+    def categorical(self) -> bool:
+        """Whether the table itself declares the values to be categories."""
+        return self.stored is not None and pa.types.is_dictionary(self.stored)
+
+    def check_flat(self) -> None:
+        """Refuse a column whose cells are lists or records."""
+        if self.stored is not None and self.stored.num_fields and "run_end" not in str(self.stored):
+            raise InputError(f"column {self.name!r} holds {self.stored}, and not numbers or text")
 
     def select(self, rows: NDArray[np.bool_]) -> Column:
         """The column of some rows, without the values that only the others had."""
@@ -94,10 +106,14 @@ class Column:
             return _array(pc.is_null(self.values, nan_is_null=True))
         return _array(pc.is_in(self._texts, pa.array(sorted(words), pa.string())))
 
+    def matching(self, pattern: str) -> NDArray[np.bool_]:
+        """Which values match a regular expression, once trimmed and in lower case."""
+        return _matching(self._texts, pattern)
+
     def number_like(self) -> NDArray[np.bool_]:
         """Which values are written as numbers."""
         patterns = _NUMBER.format(",", "."), _NUMBER.format(".", ",")
-        return _matching(self._texts, "|".join(patterns))
+        return self.matching("|".join(patterns))
 
     def _decimal_mark(self) -> str:
         point, comma = (_matching(self._texts, _NUMBER.format(*marks)) for marks in (",.", ".,"))

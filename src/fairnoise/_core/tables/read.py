@@ -1,4 +1,4 @@
-"""The one reader of users' tables: delimited text, Parquet and xlsx."""
+"""Reading the wanted columns of a file or a data frame."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ import itertools
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -16,39 +15,23 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from .errors import FairnoiseWarning, InputError, unknown
-from .tables_cells import Column, fold, listing
-from .tables_layout import (
+from ..errors import FairnoiseWarning, InputError, unknown
+from .arguments import TableFormat, check_path
+from .cells import Column, fold, listing
+from .formats import check_rows, file_format, reading
+from .frames import Frame, as_frame, plain
+from .layout import (
     HEAD_ROWS,
     Delimited,
     Record,
-    check_rows,
     detect_delimited,
-    file_format,
     find_column,
     is_blank,
+    is_index,
     rank_headers,
 )
 
 CHUNK_ROWS = 50_000
-
-
-@dataclass(frozen=True)
-class TableFormat:
-    """What settles a file that is ambiguous. `missing` lists more spellings of no value."""
-
-    delimiter: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
-    missing: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"decimal must be '.' or ','; got {self.decimal!r}")
-        if not all(isinstance(text, str | None) for text in (self.delimiter, self.sheet)):
-            raise InputError("delimiter and sheet must be text")
-        several = isinstance(self.missing, list | tuple)
-        object.__setattr__(self, "missing", tuple(self.missing) if several else (self.missing,))
 
 
 def _choose(header: Sequence[str], names: Sequence[str], rest: bool) -> dict[str, int]:
@@ -58,44 +41,43 @@ def _choose(header: Sequence[str], names: Sequence[str], rest: bool) -> dict[str
         raise InputError(f"one column is given in two roles: {listing(names)}")
     for position, cell in enumerate(header if rest else ()):
         name = cell.strip()
-        index = not name or name.startswith(("Unnamed: ", "__index_level_"))
-        if not index and position not in chosen.values():
+        if not is_index(name) and position not in chosen.values():
             chosen[name if name not in chosen else f"{name} ({position + 1})"] = position
     return chosen
 
 
-def _column(name: str, values: Any, lines: Any, decimal: str | None, form: TableFormat) -> Column:
-    if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
-        raise InputError(f"column {name!r} holds {values.type}, and not numbers or text")
-    if pa.types.is_dictionary(values.type):
-        values = values.cast(values.type.value_type)
-    if not (pa.types.is_integer(values.type) or values.type in (pa.float64(), pa.bool_())):
-        values = values.cast(pa.float64() if pa.types.is_floating(values.type) else pa.string())
-    encoded = values.dictionary_encode(null_encoding="encode").combine_chunks()
-    codes = encoded.indices.to_numpy()
-    return Column(name, encoded.dictionary, codes, lines, form.decimal or decimal, form.missing)
+def make_column(
+    name: str,
+    values: pa.ChunkedArray,
+    lines: NDArray[np.int64],
+    decimal: str | None,
+    form: TableFormat,
+) -> Column:
+    """A column of any Arrow type. `decimal` is the mark that its source implies, if any."""
+    encoded = plain(values).dictionary_encode(null_encoding="encode").combine_chunks()
+    codes, decimal = encoded.indices.to_numpy(), form.decimal or decimal
+    return Column(name, encoded.dictionary, codes, lines, decimal, form.missing, values.type)
 
 
 def _gather(
     records: Iterator[Record], header: list[str], chosen: dict[str, int], path: Path
 ) -> tuple[dict[str, Any], NDArray[np.int64]]:
-    """The chosen cells of the rows that are not blank, and those rows' numbers."""
+    """The chosen cells of the rows, and the rows' numbers."""
     width, pick = len(header), itemgetter(*chosen.values(), 0)
     chunks: list[list[Any]] = [[] for _ in chosen]
     numbers, short, count = [], [], 0
     for first in records:
         rows, lines = [], []
         for line, cells in itertools.chain([first], itertools.islice(records, CHUNK_ROWS)):
-            if len(cells) != width or not cells[-1].strip():
-                if is_blank(cells):
-                    continue
+            if len(cells) != width:
                 if "".join(cells[width:]).strip():
                     raise InputError(
                         f"row {line} has {len(cells)} cells, and the header {width}. Quote a cell "
                         "that holds the delimiter, such as a decimal comma, or give --delimiter"
                     )
                 if len(cells) < width:
-                    short += [line] * bool("".join(header[len(cells) :]).strip())
+                    if not is_blank(header[len(cells) :]):
+                        short.append(line)
                     cells = cells + [""] * width
             rows.append(pick(cells))
             lines.append(line)
@@ -118,18 +100,7 @@ def read_delimited(
     chosen = _choose(layout.header, names, rest)
     values, lines = _gather(layout.records(), layout.header, chosen, layout.path)
     decimal = "." if layout.delimiter == "," else None
-    return {name: _column(name, cells, lines, decimal, form) for name, cells in values.items()}
-
-
-@contextmanager
-def reading(path: Path, what: str) -> Iterator[None]:
-    """Turn the many errors that a library raises for a damaged file into one."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        raise InputError(f"{path} is not a readable {what} file: {error}") from error
+    return {name: make_column(name, cells, lines, decimal, form) for name, cells in values.items()}
 
 
 def _sheet_records(sheet: Any) -> Iterator[Record]:
@@ -143,7 +114,7 @@ def _read_xlsx(
 ) -> dict[str, Column]:
     import openpyxl
 
-    with path.open("rb") as file, reading(path, "xlsx"), warnings.catch_warnings():
+    with reading(path, "xlsx") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")
         with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
             found = []
@@ -164,56 +135,75 @@ def _read_xlsx(
             _, sheet, (start, header) = max(found, key=itemgetter(0))
             below = itertools.islice(_sheet_records(sheet), start, None)
             padded = ((line, (cells + [""] * len(header))[: len(header)]) for line, cells in below)
-            values, lines = _gather(padded, header, _choose(header, names, rest), path)
-    return {name: _column(name, cells, lines, ".", form) for name, cells in values.items()}
+            filled = (record for record in padded if not is_blank(record[1]))
+            values, lines = _gather(filled, header, _choose(header, names, rest), path)
+    return {name: make_column(name, cells, lines, ".", form) for name, cells in values.items()}
 
 
-def arrow_columns(
-    table: pa.Table, names: Sequence[str], form: TableFormat, rest: bool = False
+def frame_columns(
+    frame: Frame, names: Sequence[str], form: TableFormat, rest: bool = False
 ) -> dict[str, Column]:
-    if len(table) == 0:
-        raise InputError("the table has no rows")
-    lines, chosen = np.arange(1, len(table) + 1), _choose(table.column_names, names, rest)
-    return {name: _column(name, table[at], lines, ".", form) for name, at in chosen.items()}
+    """The columns `names` of a frame. The rest leaves out its index."""
+    columns = {}
+    for name, position in _choose(frame.header, names, rest).items():
+        if name in names or position not in frame.index:
+            if len(values := frame.column(position)) == 0:
+                raise InputError("the table has no rows")
+            columns[name] = make_column(name, values, np.arange(1, len(values) + 1), ".", form)
+    for name in names:
+        columns[name].check_flat()
+    return columns
 
 
 def read_parquet(path: Path, names: Sequence[str] | None) -> pa.Table:
     """The columns `names` of a Parquet file, or all."""
     import pyarrow.parquet as pq
 
-    with path.open("rb") as handle, reading(path, "Parquet"):
+    with reading(path, "Parquet") as handle:
         file = pq.ParquetFile(handle)
         check_rows(path, file.metadata.num_rows)
         header = file.schema_arrow.names
         return file.read(names and list({header[find_column(header, name)] for name in names}))
 
 
-def _read_frame(
-    frame: Any, names: Sequence[str], form: TableFormat, rest: bool
-) -> dict[str, Column]:
-    columns = {}
-    for name, position in _choose([str(cell) for cell in frame.columns], names, rest).items():
-        try:
-            columns[name] = pa.array(frame.iloc[:, position], from_pandas=True)
-        except pa.ArrowException:  # text beside numbers
-            columns[name] = pa.array(frame.iloc[:, position].astype("string"), from_pandas=True)
-    return arrow_columns(pa.table(columns), list(columns), form)
+def _read_stata(path: Path, names: Sequence[str] | None) -> Frame:
+    """The columns `names` of a Stata file, or all. A value that has a label is read as that."""
+    import pandas as pd
+
+    with reading(path, "Stata") as file, pd.read_stata(file, iterator=True) as reader:
+        header = list(reader.variable_labels())
+        wanted = names and list({header[find_column(header, name)] for name in names})
+        table = reader.read(columns=wanted, convert_categoricals=True)
+    check_rows(path, len(table))
+    for name, values in table.select_dtypes("category").items():
+        # A quantity with a label on a few values, such as "refused", is no list of categories.
+        if not all(isinstance(label, str) for label in values.cat.categories):
+            table[name] = values.astype(object)
+    return as_frame(table.reset_index(drop=True))
+
+
+def check_names(names: Sequence[object]) -> None:
+    if not all(isinstance(name, str) and name.strip() for name in names):
+        raise InputError(f"columns are given by their names; got {listing(names)}")
 
 
 def read_columns(
     source: Any, names: Sequence[str], form: TableFormat, *, rest: bool = False
 ) -> dict[str, Column]:
     """The columns `names` of a file or a data frame, and with `rest` all the others after them."""
-    if not all(isinstance(name, str) and name.strip() for name in names):
-        raise InputError(f"columns are given by their names; got {listing(names)}")
-    if hasattr(source, "iloc") and hasattr(source, "columns"):
-        return _read_frame(source, names, form, rest)
+    check_names(names)
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"expected a file's path or a data frame; got {type(source).__name__}")
-    path = Path(source)
+        frame = as_frame(source)
+        form.warn_of_unused("frame")
+        return frame_columns(frame, names, form, rest)
+    path = check_path("the table", source)
     kind = file_format(path)
+    form.warn_of_unused(kind)
     if kind == "parquet":
-        return arrow_columns(read_parquet(path, None if rest else names), names, form, rest)
+        frame = as_frame(read_parquet(path, None if rest else names))
+        return frame_columns(frame, names, form, rest)
+    if kind == "stata":
+        return frame_columns(_read_stata(path, None if rest else names), names, form, rest)
     if kind == "xlsx":
         return _read_xlsx(path, names, form, rest)
     return read_delimited(detect_delimited(path, names, form.delimiter), names, form, rest)

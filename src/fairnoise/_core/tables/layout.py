@@ -1,57 +1,29 @@
-"""Finding out how a file holds its table: the format, the delimiter and the header."""
+"""Finding out how a text file holds its table: the delimiter, the header and the rows."""
 
 from __future__ import annotations
 
 import csv
+import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
-from .errors import InputError, unknown
-from .tables_cells import fold
-from .text import detect_encoding
+from ..compression import unpacked
+from ..errors import InputError, unknown
+from ..text import detect_encoding
+from .cells import fold
 
-MAX_BYTES = {"text": 2 * 10**9, "parquet": 2 * 10**9, "xlsx": 10**8}
-MAX_ROWS = 20_000_000
 MAX_FIELD = 10**7
 HEAD_ROWS = 200
 DELIMITERS = ",;\t| "
-_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}
-_REFUSED = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file: save it as xlsx or CSV",
-    b"\x1f\x8b": "compressed: unpack it first",
-}
+DECLARED_DELIMITER = re.compile(r'"?sep=([^"\r\n])"?\s*', re.IGNORECASE)
+_FENCE = "```"  # Markdown puts it above and below a table.
 
 Record: TypeAlias = tuple[int, list[str]]  # the number of a row's last line, and its cells
-
-
-def file_format(path: Path) -> str:
-    """text, parquet or xlsx, told from the content. A file past the size limit is refused."""
-    try:
-        with path.open("rb") as file:
-            start, size = file.read(4), path.stat().st_size
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if not path.is_file() or size == 0:
-        raise InputError(f"{path} is empty" if path.is_file() else f"{path} is not a regular file")
-    for signature, what in _REFUSED.items():
-        if start.startswith(signature):
-            raise InputError(f"{path} is {what}")
-    form = _SIGNATURES.get(start, "text")
-    if size > MAX_BYTES[form]:
-        raise InputError(
-            f"{path} has {size:,} bytes; the limit for {form} is {MAX_BYTES[form]:,}. Keep only "
-            "the columns that are needed, or save it as Parquet"
-        )
-    return form
-
-
-def check_rows(path: Path, count: int) -> None:
-    if count > MAX_ROWS:
-        raise InputError(f"{path} has over {MAX_ROWS:,} rows, which is the limit")
 
 
 def _name_key(name: str) -> str:
@@ -71,9 +43,23 @@ def find_column(header: Sequence[str], name: str) -> int:
     raise unknown("column", name, [cell.strip()[:60] for cell in header if cell.strip()][:60])
 
 
+def is_index(name: str) -> bool:
+    """Whether a column's name is one that pandas or R gives to an index or to row names."""
+    return not name.strip() or name.strip().startswith(("Unnamed: ", "__index_level_"))
+
+
 def is_blank(cells: Sequence[str]) -> bool:
-    """Whether a row is empty, or only the fence that a table pasted from Markdown has."""
-    return not "".join(cells).strip() or cells[0].startswith("```")
+    return not "".join(cells).strip()
+
+
+def _is_closing_fence(cells: Sequence[str]) -> bool:
+    return len(cells) == 1 and cells[0].strip() == _FENCE
+
+
+@contextmanager
+def _open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
+    with unpacked(path) as file, io.TextIOWrapper(file, encoding, newline="") as text:
+        yield text
 
 
 def rank_headers(head: list[Record], names: Sequence[str]) -> tuple[tuple[float, ...], int]:
@@ -100,37 +86,63 @@ def _tidy_quotes(lines: Iterable[str], delimiter: str) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Delimited:
-    """How to read a text file. `header` names the cells of a row, and ends on line `start`."""
+    """How to read a text file, and the one place that says which of its lines make a row.
+
+    `header` names the cells of a row. It has `above` lines over it, and ends on line `start`.
+    `fenced` says that one of those lines opens a Markdown block.
+    """
 
     path: Path
     encoding: str
-    mark: bytes
     delimiter: str
     header: list[str]
+    above: int
     start: int
+    fenced: bool
+
+    def open(self) -> AbstractContextManager[IO[str]]:
+        return _open_text(self.path, self.encoding)
+
+    def _parse(self, start: int, tidy: bool = False) -> Iterator[tuple[int, list[str], bool]]:
+        """Each record after line `start`: its last line, its cells, and whether it is a row."""
+        csv.field_size_limit(max(MAX_FIELD, csv.field_size_limit()))
+        line = start
+        with self.open() as file:
+            lines: Iterable[str] = itertools.islice(file, start, None)
+            lines = _tidy_quotes(lines, self.delimiter) if tidy else lines
+            reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+            try:
+                for cells in reader:
+                    line = start + reader.line_num
+                    filled = bool(cells and cells[-1].strip()) or not is_blank(cells)
+                    yield line, cells, filled and not (self.fenced and _is_closing_fence(cells))
+                return
+            except csv.Error as error:
+                if tidy:
+                    raise InputError(
+                        f"row {line + 1} has a quotation mark that does not close at its cell's "
+                        f"end ({error}). Within a quoted cell, write a quotation mark twice"
+                    ) from None
+        # Some files pad their quoted cells with spaces, which the csv module refuses.
+        yield from self._parse(line, tidy=True)
 
     def records(self) -> Iterator[Record]:
         """The rows below the header."""
-        csv.field_size_limit(max(MAX_FIELD, csv.field_size_limit()))
-        with self.path.open(encoding=self.encoding, newline="") as file:
-            lines = _tidy_quotes(itertools.islice(file, self.start, None), self.delimiter)
-            reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-            line = self.start
-            try:
-                for cells in reader:
-                    line = self.start + reader.line_num
-                    yield line, cells
-            except csv.Error as error:
-                raise InputError(
-                    f"row {line + 1} has a quotation mark that does not close at its cell's end "
-                    f"({error}). Within a quoted cell, write a quotation mark twice"
-                ) from None
+        return ((line, cells) for line, cells, is_row in self._parse(self.start) if is_row)
+
+    def texts(self) -> Iterator[tuple[int, str, bool]]:
+        """All below the header: each record's last line, its text, and whether it is a row."""
+        with self.open() as file:
+            lines, previous = itertools.islice(file, self.start, None), self.start
+            for line, _, is_row in self._parse(self.start):
+                yield line, "".join(itertools.islice(lines, line - previous)), is_row
+                previous = line
 
 
 def _head(lines: list[str], delimiter: str) -> list[Record]:
     reader = csv.reader(_tidy_quotes(lines, delimiter), delimiter=delimiter, skipinitialspace=True)
     try:
-        return [(reader.line_num, cells) for cells in reader if not is_blank(cells)]
+        return [(reader.line_num, cells) for cells in reader]
     except csv.Error:
         return []
 
@@ -147,20 +159,21 @@ def _has_row_names(header: list[str], rows: list[Record], first_line: str, delim
 
 def detect_delimited(path: Path, names: Sequence[str], delimiter: str | None = None) -> Delimited:
     """The layout of a text file whose header has the columns `names`."""
-    encoding, mark = detect_encoding(path)
-    with path.open(encoding=encoding, newline="") as file:
+    encoding, _ = detect_encoding(path)
+    with _open_text(path, encoding) as file:
         lines = list(itertools.islice(iter(lambda: file.readline(MAX_FIELD), ""), HEAD_ROWS))
     lines[0] = lines[0].removeprefix("\ufeff")
     if delimiter is not None:
         delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter, delimiter)
         if len(delimiter) != 1 or delimiter in '"\r\n':
             raise InputError(f"the delimiter must be one character, or tab; got {delimiter!r}")
-    if declared := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0], re.IGNORECASE):
+    if declared := DECLARED_DELIMITER.fullmatch(lines[0]):
         delimiter, lines[0] = delimiter or declared[1], "\n"
 
     readings = []
     for candidate in delimiter or DELIMITERS:
-        if head := _head(lines, candidate):
+        records = _head(lines, candidate)
+        if head := [(n, c) for n, c in records if not (is_blank(c) or _is_closing_fence(c))]:
             score, position = rank_headers(head, names)
             readings.append(((*score[:2], candidate != " ", score[2]), candidate, head[position:]))
     if not readings:
@@ -169,4 +182,6 @@ def detect_delimited(path: Path, names: Sequence[str], delimiter: str | None = N
     rows = rows[:-1] if len(lines) == HEAD_ROWS else rows  # the last may be cut short
     if rows and _has_row_names(header, rows, lines[rows[0][0] - 1], delimiter):
         header = ["", *header]
-    return Delimited(path, encoding, mark, delimiter, header, start)
+    above = max((line for line, _ in _head(lines, delimiter) if line < start), default=0)
+    fenced = any(line.startswith(_FENCE) for line in lines[:above])
+    return Delimited(path, encoding, delimiter, header, above, start, fenced)

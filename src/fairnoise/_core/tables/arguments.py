@@ -1,0 +1,87 @@
+"""The arguments that say where a table is and how to read it."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import FairnoiseWarning, InputError, unknown
+
+
+def check_path(name: str, value: object) -> Path:
+    """A path that the system could have. Nothing need be there yet."""
+    text = os.fspath(value) if isinstance(value, str | os.PathLike) else None
+    if not isinstance(text, str) or not text:
+        raise InputError(f"{name} must be a path; got {value!r:.60}")
+    try:
+        os.stat(text)
+    except FileNotFoundError:
+        pass
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"{name} cannot be the path {text!r:.200}: {cause}") from None
+    return Path(text)
+
+
+def check_switch(name: str, value: object) -> bool:
+    """True or false, for which 1 and 0 may stand."""
+    if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
+        raise InputError(f"{name} must be True or False; got {value!r:.60}")
+    return bool(value)
+
+
+def check_values(name: str, values: object, *, single: bool = False) -> list[Any]:
+    """A list of values that a cell could hold. With `single`, one value stands for a list."""
+    if single and (isinstance(values, str) or not np.iterable(values)):
+        values = [values]
+    unordered = isinstance(values, Mapping) or (isinstance(values, Set) and not single)
+    listed = isinstance(values, Iterable) and np.iterable(values)
+    if not listed or unordered or isinstance(values, str | bytes):
+        raise InputError(f"{name} must be a list; got {values!r:.60}")
+    found = list(values)  # type: ignore[call-overload]
+    for value in found:
+        nested = np.iterable(value) and not isinstance(value, str)
+        is_nan = isinstance(value, float) and np.isnan(value)
+        if value is None or nested or is_nan or callable(value) or type(value) is object:
+            raise InputError(f"{name} takes words or numbers; got {value!r:.60}")
+    return [value.item() if isinstance(value, np.generic) else value for value in found]
+
+
+@dataclass(frozen=True)
+class TableFormat:
+    """What settles a file that is ambiguous. `missing` lists more spellings of no value."""
+
+    delimiter: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    missing: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("delimiter", "decimal", "sheet"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise InputError(f"{name} must be text; got {value!r:.60}")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"decimal must be '.' or ','; got {self.decimal!r}")
+        missing = () if self.missing is None else self.missing
+        object.__setattr__(self, "missing", tuple(check_values("missing", missing, single=True)))
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> TableFormat:
+        """The format from the keywords that a public function does not name itself."""
+        names = [field.name for field in fields(cls)]
+        if strangers := [name for name in options if name not in names]:
+            raise unknown("option for reading a table:", strangers[0], names)
+        return cls(**options)
+
+    def warn_of_unused(self, kind: str) -> None:
+        """Warn of an option that a table of this kind has no use for."""
+        for name, needs in (("delimiter", "text"), ("sheet", "xlsx")):
+            if getattr(self, name) is not None and kind != needs:
+                message = f"{name} is not used: it is for {needs} files, and this table is not one"
+                warnings.warn(message, FairnoiseWarning, stacklevel=4)
