@@ -17,6 +17,8 @@ from .worker import Job, Outcome, Task
 
 BATCH_SECONDS = 0.5
 CONNECT_SECONDS = 10
+COUNT_SECONDS = 1
+IDLE_SECONDS = 2
 _thread = threading.local()
 
 
@@ -24,12 +26,32 @@ def _keep(job: Job) -> Job:
     return job
 
 
+def _abandoned() -> bool:
+    """Whether the run that asked for this thread's batch has ended. Dask would let it go on."""
+    from distributed import get_worker
+
+    try:
+        worker = get_worker()
+    except ValueError:  # the Dask worker has closed
+        return True
+    task = worker.state.tasks.get(worker.get_current_task())
+    return task is None or task.state == "cancelled" or worker.status.name == "closed"
+
+
 def _run_batch(job: Job, tasks: list[Task]) -> list[Outcome]:
     # Each Dask thread drives a process of its own, so that a hung or crashing row costs the
     # cluster no worker, and is recorded just as in a local run.
-    if not hasattr(_thread, "sandbox"):
-        _thread.sandbox = Sandbox()
-    return [outcome for part in _thread.sandbox.run(job, tasks) for outcome in part]
+    if hasattr(_thread, "sandbox"):
+        _thread.idle.cancel()
+        _thread.idle.join()
+    else:
+        _thread.sandbox = Sandbox(_abandoned)
+    try:
+        return [outcome for part in _thread.sandbox.run(job, tasks) for outcome in part]
+    finally:
+        _thread.idle = threading.Timer(IDLE_SECONDS, _thread.sandbox.stop)
+        _thread.idle.daemon = True
+        _thread.idle.start()
 
 
 class Cluster:
@@ -59,8 +81,16 @@ class Cluster:
         if threads == 0:
             warnings.warn("the scheduler has no workers yet; waiting", FairnoiseWarning, 2)
         while True:
-            if time.monotonic() - counted > 2:
-                threads, counted = self._threads(), time.monotonic()
+            if time.monotonic() - counted > COUNT_SECONDS:
+                before, threads, counted = threads, self._threads(), time.monotonic()
+                if before and not threads:
+                    warnings.warn(
+                        f"the cluster's last worker went at {time.strftime('%H:%M:%S')}, and the "
+                        "scheduler has no workers; waiting for another. The finished rows are "
+                        "stored, so you can also stop the run and go on later",
+                        FairnoiseWarning,
+                        stacklevel=2,
+                    )
             while len(running) < 2 * threads + 2 and (tasks := batches.take(BATCH_SECONDS)):
                 future = self._client.submit(_run_batch, sent, tasks, pure=False)
                 running[future] = tasks

@@ -6,17 +6,18 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
+from fairnoise._core.arguments import check_switch, check_text, check_type
 from fairnoise._core.checks import Ints, check_count
-from fairnoise._core.errors import InputError
+from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.files import reachable_path
 
 from .batches import Batches
 from .manifest import write_json
@@ -31,6 +32,7 @@ from .targets import next_counts
 from .worker import Outcome, Runner
 
 STORE_SECONDS = 0.25
+OPTIONS = ("workers", "scheduler", "retry", "replace", "progress", "command")
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} rows, {remaining} left{postfix}"
 
 
@@ -114,15 +116,23 @@ def run_studies(
     replace: bool = False,
     progress: bool = True,
     command: str | None = None,
+    **strangers: Any,
 ) -> list[Results]:
     """Run a study into `out`, or a suite into a folder per study. The options are `run_study`'s.
 
     Every study and every folder is checked before any of them starts.
     """
-    folder = Path(out)
+    if strangers:
+        raise unknown("option", min(strangers), OPTIONS)
+    for name, switch in {"retry": retry, "replace": replace, "progress": progress}.items():
+        check_switch(name, switch)
+    check_text("scheduler", scheduler, optional=True)
+    check_text("command", command, optional=True)
+    check_type("the study", work, Study | Suite, "a Study or a Suite")
+    folder = reachable_path("out", out)
     plans = [make_plan(study) for study in (work.studies if isinstance(work, Suite) else [work])]
     with ExitStack() as stack:
-        pool = stack.enter_context(open_pool(workers, scheduler))
+        pool = stack.enter_context(open_pool(workers, scheduler, [plan.job for plan in plans]))
         folders = [folder]
         if isinstance(work, Suite):
             stack.enter_context(locked(folder))
@@ -178,6 +188,10 @@ def replay(
     """
     from threadpoolctl import threadpool_limits
 
+    check_type("scenario", scenario, str | Mapping, "a scenario's id, or a dict of its values")
+    if isinstance(scenario, Mapping):
+        for axis, value in scenario.items():
+            check_type(f"the scenario's {axis}", value, Hashable, "a single value")
     work = read_study(study) if isinstance(study, str | os.PathLike) else study
     studies = work.studies if isinstance(work, Suite) else [_as_study(work)]
     found = [

@@ -1,11 +1,17 @@
 """A digest of a Python object that changes with its code or state, and not with the process."""
 
+import dis
 import functools
 import hashlib
+import importlib.util
 import sys
 import sysconfig
+from contextlib import suppress
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
+
+from fairnoise._core.plugin_sources import read_sources
 
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 # Entries of a class that Python fills in, or that differ between two runs of the same source.
@@ -23,7 +29,10 @@ def _is_users(module_name: str | None) -> bool:
     module = sys.modules.get(module_name or "")
     if module is None or module_name == "__main__":
         return True
-    file = getattr(module, "__file__", None) or ""
+    return _is_users_file(getattr(module, "__file__", None) or "")
+
+
+def _is_users_file(file: str) -> bool:
     return bool(file) and "site-packages" not in file and not file.startswith(_LIBRARY_FOLDERS)
 
 
@@ -37,6 +46,7 @@ class _Walk:
 
     def __init__(self) -> None:
         self.modules: set[str] = set()
+        self.imported: set[str] = set()
         self._open: set[int] = set()
 
     def describe(self, value: Any) -> Any:
@@ -51,6 +61,7 @@ class _Walk:
 
     def _parts(self, value: Any) -> Any:
         if isinstance(value, ModuleType):
+            self.imported.add(value.__name__)
             return value.__name__
         if isinstance(value, list | tuple):
             return [self.describe(item) for item in value]
@@ -59,6 +70,8 @@ class _Walk:
         if isinstance(value, dict):
             return sorted(repr(self.describe(item)) for item in value.items())
         if isinstance(value, CodeType):
+            steps = dis.get_instructions(value)
+            self.imported.update(step.argval for step in steps if step.opname == "IMPORT_NAME")
             return self.describe([value.co_code, value.co_consts, value.co_names])
         if isinstance(value, FunctionType | type):
             return self._definition(value)
@@ -107,7 +120,26 @@ class _Walk:
         return self.describe([kind, state])
 
 
-def fingerprint(value: Any) -> tuple[str, set[str]]:
-    """The object's digest, and the names of the user's own modules that define its parts."""
+def _imports_digest(names: set[str]) -> str:
+    """A digest of the files of those modules that are the user's own; empty if none is."""
+    digests = []
+    for name in sorted({name.partition(".")[0] for name in names} - {"fairnoise", "__main__"}):
+        with suppress(ImportError, ValueError):
+            spec = importlib.util.find_spec(name)
+            if spec and spec.origin and spec.origin.endswith(".py") and _is_users_file(spec.origin):
+                origin = Path(spec.origin)
+                is_package = spec.submodule_search_locations is not None
+                if is_package:
+                    files = sorted(filter(Path.is_file, origin.parent.rglob("*.py")))
+                    digests += [hashlib.sha256(f.read_bytes()).hexdigest() for f in files]
+                else:
+                    sources = read_sources(origin)
+                    digests.append(sources.digest(set(sources.files)))
+    return hashlib.sha256(repr(digests).encode()).hexdigest() if digests else ""
+
+
+def fingerprint(value: Any) -> tuple[str, set[str], str]:
+    """The object's digest, the user's modules that define it, and a digest of those it imports."""
     walk = _Walk()
-    return hashlib.sha256(repr(walk.describe(value)).encode()).hexdigest(), walk.modules
+    digest = hashlib.sha256(repr(walk.describe(value)).encode()).hexdigest()
+    return digest, walk.modules, _imports_digest(walk.imported)

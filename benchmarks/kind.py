@@ -5,11 +5,13 @@ from __future__ import annotations
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from fairnoise._core.arguments import as_list, check_function, check_switch, check_text, check_type
+from fairnoise._core.checks import check_count
 from fairnoise._core.errors import InputError, unknown
 
 from . import kinds
@@ -22,6 +24,9 @@ class Undefined:
     """An output that has no value in this replicate. It is stored as NaN, with the reason."""
 
     reason: str
+
+    def __post_init__(self) -> None:
+        check_text("reason", self.reason)
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,17 @@ class Axis:
     plugin: Callable[[Any], object] | None = None
     table: Callable[[dict[str, Any], Path], Plugin] | None = None
     data: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("check", "plugin", "table"):
+            check_function(name, getattr(self, name), optional=True)
+        if self.choices is not None and not callable(self.choices):
+            listed = as_list(
+                "choices", self.choices, object, "values, or a function that gives one"
+            )
+            if isinstance(self.choices, Iterator):
+                object.__setattr__(self, "choices", listed)
+        check_switch("data", self.data)
 
 
 @dataclass(frozen=True)
@@ -76,6 +92,19 @@ class Kind:
     settle: Callable[[Mapping[str, Any]], Mapping[str, Scalar]] | None = None
     record: Callable[[Mapping[str, Any]], Mapping[str, Scalar]] | None = None
     version: int = 1
+
+    def __post_init__(self) -> None:
+        check_function("replicate", self.replicate)
+        check_function("settle", self.settle, optional=True)
+        check_function("record", self.record, optional=True)
+        for name, item, words in (("axes", Axis, "an Axis"), ("outputs", str, "text")):
+            entries = check_type(
+                name, getattr(self, name), Mapping, f"a dict from names to {words}"
+            )
+            for key, value in entries.items():
+                check_type(f"{name}[{check_text(f'a key of {name}', key)!r}]", value, item, words)
+        as_list("may_be_undefined", self.may_be_undefined, str, "outputs' names")
+        object.__setattr__(self, "version", check_count("version", self.version, minimum=0))
 
 
 def kind_names() -> list[str]:

@@ -10,8 +10,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from fairnoise._core.arguments import check_type
 from fairnoise._core.errors import FairnoiseWarning, InputError
-from fairnoise._core.files import atomic
+from fairnoise._core.files import atomic, reachable_path
 
 from .plan import Plan
 from .plugin import Plugin
@@ -36,8 +37,16 @@ def versions() -> dict[str, str]:
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
-    with atomic(path) as temporary:
-        temporary.write_text(json.dumps(content, indent=1, allow_nan=False), encoding="utf-8")
+    """Store a dict as strict JSON."""
+    path = reachable_path("path", path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, where a file is needed")
+    try:
+        text = json.dumps(check_type("content", content, dict, "a dict"), indent=1, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{path} cannot be written as JSON: {error}") from None
+    with atomic(path, or_overwrite=True) as temporary:
+        temporary.write_text(text, encoding="utf-8")
 
 
 def _known(values: dict[str, Any]) -> dict[str, Any]:
@@ -63,7 +72,8 @@ def describe(plan: Plan, command: str | None) -> dict[str, Any]:
             "target": study.target and dataclasses.asdict(study.target),
         },
         "runs": [{"started": started, "command": command, "versions": versions()}],
-        "plugins": plan.plugins,
+        "plugins": {label: plugin.digest for label, plugin in plan.plugins.items()},
+        "imports": {label: plugin.imports for label, plugin in plan.plugins.items()},
         "axes": list(plan.kind.axes),
         "outputs": dict(plan.kind.outputs),
         "scenarios": [
@@ -82,6 +92,16 @@ def _used(manifest: dict[str, Any]) -> set[str]:
     return {axis for scenario in manifest["scenarios"] for axis in scenario["values"]}
 
 
+def changed_plugins(old: dict[str, Any], new: dict[str, Any]) -> set[str]:
+    """The labels whose code, or that of the modules it imports, differs in two manifests."""
+    return {
+        label
+        for record in ("plugins", "imports")
+        for label, digest in new[record].items()
+        if old.get(record, {}).get(label, digest) != digest
+    }
+
+
 def merge(old: dict[str, Any], new: dict[str, Any], folder: Path, replace: bool) -> dict[str, Any]:
     """The manifest after the study `new` joins a folder; refused if it is a different study."""
     both = _used(old) & _used(new)
@@ -94,16 +114,17 @@ def merge(old: dict[str, Any], new: dict[str, Any], folder: Path, replace: bool)
                 f"{folder} holds a different study: its {words} is {was!r}, and this one's is "
                 f"{now!r}. Choose another folder"
             )
-    changed = {k for k, digest in new["plugins"].items() if old["plugins"].get(k, digest) != digest}
+    changed = changed_plugins(old, new)
     if new["study"]["kind"] in changed:
         raise InputError(
             f"the source of {new['study']['kind']} has changed since it wrote the results in "
-            f"{folder}. Choose another folder"
+            f"{folder}, in its own file or one that it imports. Choose another folder"
         )
     if changed and not replace:
         raise InputError(
             f"the plug-in {', '.join(sorted(changed))} has changed since it wrote the results in "
-            f"{folder}. Choose another folder, or discard its rows with --replace (replace=True)"
+            f"{folder}, in its own file or one that it imports. Choose another folder, or discard "
+            "its rows with the option replace"
         )
     was, now = old["runs"][-1]["versions"], new["runs"][-1]["versions"]
     if moved := [f"{k} {was[k]} (now {now[k]})" for k in now if was.get(k, now[k]) != now[k]]:
@@ -119,6 +140,7 @@ def merge(old: dict[str, Any], new: dict[str, Any], folder: Path, replace: bool)
     return new | {
         "runs": old["runs"] + new["runs"],
         "plugins": old["plugins"] | new["plugins"],
+        "imports": old.get("imports", {}) | new["imports"],
         "axes": list(dict.fromkeys(new["axes"] + old["axes"])),
         "scenarios": new["scenarios"] + earlier,
     }

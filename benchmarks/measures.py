@@ -1,13 +1,14 @@
 """From one row per replicate to one row per performance measure."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairnoise._core.arguments import as_list, check_column, check_type, column_names
 from fairnoise._core.checks import Floats, check_number, check_rate
 from fairnoise._core.errors import FairnoiseWarning, InputError, unknown
 
@@ -16,18 +17,13 @@ from . import formulas
 _COLUMNS = ["measure", "value", "mcse"]
 
 
-def _names(table: pd.DataFrame, names: str | Sequence[str] | None) -> list[str]:
-    listed = [names] if isinstance(names, str) else list(dict.fromkeys(names or ()))
-    if strangers := [name for name in listed if name not in table.columns]:
-        raise unknown("column", strangers[0], table.columns)
-    return listed
-
-
 def _numbers(table: pd.DataFrame, role: str, source: str | float) -> Floats:
     if not isinstance(source, str):
         return np.full(len(table), float(check_number(role, source)))
     try:
-        values: Floats = table[_names(table, source)[0]].to_numpy(dtype=float, na_value=np.nan)
+        values: Floats = table[check_column(role, table, source)].to_numpy(
+            dtype=float, na_value=np.nan
+        )
     except InputError:
         raise
     except (TypeError, ValueError) as error:
@@ -43,9 +39,9 @@ def _interval(
     z = NormalDist().inv_cdf((1 + check_rate("confidence", confidence, strict=True)) / 2)
     if se is not None and (se < 0).any():
         raise InputError(f"a standard error is negative, in row {(se < 0).argmax()}")
-    if ends == [None, None]:
+    if all(end is None for end in ends):
         return None if se is None else (estimate - z * se, estimate + z * se)
-    if None in ends:
+    if any(end is None for end in ends):
         raise InputError("an interval needs both low and high")
     low, high = _numbers(table, "low", ends[0]), _numbers(table, "high", ends[1])
     if (low > high).any():
@@ -61,17 +57,19 @@ def _covers(interval: tuple[Floats, Floats], value: Floats | float) -> Floats:
 
 def _partners(table: pd.DataFrame, by: list[str], method: str, reference: Any, pair: Any) -> Any:
     """For each row, the position of the reference method's row on the same data, or −1."""
-    if _names(table, method)[0] not in by:
+    if check_column("method", table, method) not in by:
         raise InputError(f"comparing methods needs {method!r} among the columns in by")
-    is_reference = (table[method] == reference).to_numpy()
+    is_reference = table[method].isin([reference]).to_numpy()
     if not is_reference.any():
         raise unknown("reference", reference, table[method].unique())
-    keys = [name for name in by if name != method] + _names(table, pair)
+    keys = [name for name in by if name != method] + column_names("pair", table, pair)
     if table.duplicated([*keys, method]).any():
         raise InputError(
             f"{', '.join(keys)} do not single out a data set, so the methods cannot be paired: "
             "add the other columns that vary to by or to pair"
         )
+    if not keys:
+        raise InputError("comparing methods needs pair, the columns that single out a data set")
     data = table.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
     positions = np.full(data.max() + 1, -1)
     positions[data[is_reference]] = np.flatnonzero(is_reference)
@@ -141,7 +139,13 @@ def summarize(
     """
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"table must be a data frame; got {type(table).__name__}")
-    by = _names(table, by)
+    by = column_names("by", table, by)
+    for role, column in {"estimate": estimate, "method": method}.items():
+        check_type(role, column, str, "a column's name")
+    if pair is not None and not isinstance(pair, str):
+        as_list("pair", pair, str, "columns")
+    check_type("reference", reference, Hashable, "one method's name")
+    check_number("null", null)
     if taken := [name for name in by if name in _COLUMNS]:
         raise InputError(f"the summary has its own column {taken[0]!r}: rename the one in by")
     values = _numbers(table, "estimate", estimate)
@@ -166,7 +170,7 @@ def summarize(
     if interval is not None:
         if truths is not None:
             recipes["coverage"] = formulas.proportion, _covers(interval, truths)
-        rejects = 1 - _covers(interval, check_number("null", null))
+        rejects = 1 - _covers(interval, null)
         recipes["rejection_rate"] = formulas.proportion, rejects
         recipes["width"] = formulas.mean, interval[1] - interval[0]
     if reference is not None:

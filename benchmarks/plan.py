@@ -33,7 +33,7 @@ class Plan:
     kind: Kind
     job: Job
     constants: list[dict[str, Scalar]]
-    plugins: dict[str, str]
+    plugins: dict[str, Plugin]
 
 
 def _as_list(values: Any) -> Any:
@@ -122,19 +122,20 @@ def _settled(study: Study, kind: Kind, given: dict[str, Any]) -> tuple[Scenario,
     return scenario, {k: v.item() if isinstance(v, np.generic) else v for k, v in constants.items()}
 
 
-def _plugins(values: list[Any]) -> dict[str, str]:
-    digests: dict[str, str] = {}
+def _plugins(values: list[Any]) -> dict[str, Plugin]:
+    found: dict[str, Plugin] = {}
     names = {value for value in values if isinstance(value, str)}
     for plugin in (value for value in values if isinstance(value, Plugin)):
-        if (
-            plugin.label in names
-            or digests.setdefault(plugin.label, plugin.digest) != plugin.digest
+        first = found.setdefault(plugin.label, plugin)
+        if plugin.label in names or (first.digest, first.imports) != (
+            plugin.digest,
+            plugin.imports,
         ):
             raise InputError(
                 f"two different values are both labelled {plugin.label!r}. Rename one, or label "
                 "it with Plugin.of(value, 'label')"
             )
-    return digests
+    return found
 
 
 def _check_target(study: Study, kind: Kind, constants: Mapping[str, Scalar]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import pickle
 import re
 import sys
@@ -10,14 +11,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from fairnoise._core.arguments import check_base
 from fairnoise._core.errors import InputError, unknown
-from fairnoise._core.plugins import load_source, read_source
+from fairnoise._core.files import reachable_path
+from fairnoise._core.plugin_sources import Sources, read_sources
+from fairnoise._core.plugins import load_sources
 
 from .fingerprints import fingerprint
 
 MAX_LABEL = 80
 _REFERENCE = re.compile(r"(?P<file>.+\.py):(?P<name>[^:/\\]*)", re.DOTALL)
-_loaded: dict[tuple[str, str], Any] = {}
+_loaded: dict[tuple[Plugin, str], Any] = {}
 
 
 def is_reference(value: Any) -> bool:
@@ -64,42 +68,52 @@ class Plugin:
     digest: str = field(repr=False)
     # What seeds derive from: the label for code, so that an edited method meets the same numbers.
     seed_key: str = field(repr=False)
-    _content: bytes | tuple[str, str, str] = field(repr=False, compare=False)
+    _content: bytes | tuple[Sources, str] = field(repr=False, compare=False)
+    # A digest of the user's other modules that the code imports; empty if there are none.
+    imports: str = field(default="", repr=False)
+
+    def __post_init__(self) -> None:
+        texts = (self.label, self.digest, self.seed_key, self.imports)
+        if not all(isinstance(t, str) for t in texts) or not isinstance(
+            self._content, bytes | tuple
+        ):
+            raise InputError("make a plug-in with Plugin.of(value, label), where the label is text")
 
     @classmethod
     def of(cls, value: Any, label: str | None = None, *, base: Path = Path()) -> Plugin:
         """The plug-in for an object, or for FILE.py:NAME with the file's path taken from `base`."""
+        if label is not None and not isinstance(label, str):
+            raise InputError(f"a plug-in's label must be text; got {label!r:.60}")
+        base = check_base(base)
         if isinstance(value, Plugin):
             return value
         if not is_reference(value):
-            digest, modules = fingerprint(value)
+            digest, modules, imports = fingerprint(value)
             label = label or _label(value)
-            return cls(label, digest, label, _pickle_by_value(value, modules))
+            return cls(label, digest, label, _pickle_by_value(value, modules), imports)
         file, _, name = value.rpartition(":")
-        path = (base / Path(file).expanduser()).resolve()
-        source = read_source(path)
-        label = label or f"{path.name}:{name}"
-        digest = hashlib.sha256(f"{name}\n{source}".encode()).hexdigest()
-        plugin = cls(label, digest, label, (source, str(path), name))
+        sources = read_sources(reachable_path("a plug-in's file", base / os.path.expanduser(file)))
+        label = label or f"{sources.main_file}:{name}"
+        digest = hashlib.sha256(f"{name}\n{sources.text}".encode()).hexdigest()
+        neighbours = sources.files.keys() - {sources.main}
+        imports = sources.digest(neighbours) if neighbours else ""
+        plugin = cls(label, digest, label, (sources, name), imports)
         plugin.load()
         return plugin
 
     def load(self) -> Any:
         """The object itself, made once per process."""
-        key = (self.label, self.digest)
-        if key not in _loaded:
-            _loaded[key] = self._make()
-        return _loaded[key]
+        folder = "" if isinstance(self._content, bytes) else self._content[0].folder
+        if (self, folder) not in _loaded:
+            _loaded[self, folder] = self._make()
+        return _loaded[self, folder]
 
     def _make(self) -> Any:
         if isinstance(self._content, bytes):
             return pickle.loads(self._content)
-        source, path, name = self._content
-        # Last on the path, so that the file can import its neighbours and they shadow nothing.
-        if (folder := str(Path(path).parent)) not in sys.path:
-            sys.path.append(folder)
-        module = load_source(source, path)
+        sources, name = self._content
+        module = load_sources(sources)
         if not hasattr(module, name):
             public = [name for name in vars(module) if not name.startswith("_")]
-            raise unknown(f"name in {Path(path).name}:", name, public)
+            raise unknown(f"name in {sources.main_file}:", name, public)
         return getattr(module, name)

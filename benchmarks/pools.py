@@ -8,6 +8,7 @@ from typing import Protocol
 
 from fairnoise._core.checks import check_count
 from fairnoise._core.errors import InputError
+from fairnoise._core.plugins import stop_joblib_workers
 
 from .batches import Batches
 from .row import keeping_globals
@@ -30,8 +31,6 @@ class _ThisProcess:
     def run(self, job: Job, batches: Batches) -> Iterator[list[Outcome]]:
         from threadpoolctl import threadpool_limits
 
-        if job.time_limit is not None:
-            raise InputError("a time limit needs a worker process to stop: use 1 worker or more")
         runner = Runner(job)
         with threadpool_limits(1), keeping_globals():
             while tasks := batches.take(BATCH_SECONDS):
@@ -39,7 +38,7 @@ class _ThisProcess:
                 yield from ([outcome] for outcome in runner.run(tasks))
 
     def close(self) -> None:
-        pass
+        stop_joblib_workers()
 
 
 class _Processes:
@@ -71,13 +70,16 @@ class _Processes:
             yield message or []
 
     def close(self) -> None:
-        for sandbox in self._sandboxes:
-            sandbox.close()
+        closers = [threading.Thread(target=sandbox.close) for sandbox in self._sandboxes]
+        for closer in closers:
+            closer.start()
+        for closer in closers:
+            closer.join()
 
 
 @contextmanager
-def open_pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
-    """Workers that serve any number of studies, and are gone when the block ends."""
+def open_pool(workers: int | None, scheduler: str | None, jobs: list[Job]) -> Iterator[Pool]:
+    """Workers that serve the jobs, and are gone when the block ends."""
     pool: Pool
     if scheduler is not None:
         if workers is not None:
@@ -91,6 +93,11 @@ def open_pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
         pool = _Processes(joblib.cpu_count())
     elif (count := check_count("workers", workers, minimum=0)) > MAX_WORKERS:
         raise InputError(f"workers must be at most {MAX_WORKERS}; got {count}")
+    elif count == 0 and any(job.time_limit is not None for job in jobs):
+        raise InputError(
+            "the study has a time limit, and with 0 workers nothing could stop a row that passes "
+            "it: use 1 worker or more, or take time_limit out of the study"
+        )
     else:
         pool = _Processes(count) if count else _ThisProcess()
     with closing(pool):

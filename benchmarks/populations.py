@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fairnoise._core.arguments import check_type
 from fairnoise._core.checks import check_count, check_positive, check_rate
 from fairnoise._core.errors import InputError, unknown
 from fairnoise.simulator import (
@@ -47,14 +48,22 @@ def _build(source: Any, knobs: tuple[tuple[str, Any], ...] = ()) -> Population:
     return made
 
 
+def _require_axes(values: Values, *axes: str) -> None:
+    check_type("values", values, Mapping, "a row, or a scenario's values")
+    if lacking := [axis for axis in axes if axis not in values]:
+        raise InputError(f"the row has no axis {lacking[0]}: make its kind with with_population")
+
+
 def population_of(values: Values) -> Population:
     """The population of a row, or of a scenario's values; built once per process."""
+    _require_axes(values, "population")
     knobs = tuple((knob, values[knob]) for knob in KNOBS if values.get(knob) is not None)
     return _build(values["population"], knobs)
 
 
 def noise_of(values: Values) -> Noise:
     """The noise of a row, or of a scenario's values, in the form that the grid gave."""
+    _require_axes(values, "noise", "rho_plus", "alpha", "epsilon")
     if values["noise"] is not None:
         own: Noise = values["noise"]
         return own
@@ -81,6 +90,7 @@ def sample_of(row: Row) -> Sample:
 
     The arrays are read-only. A row with a plug-in gets a copy, which it may change.
     """
+    _require_axes(check_type("row", row, Row, "a study's Row"), "n")
     sample = row.shared("sample", partial(_draw, row))
     if all(row[axis] is row.labels[axis] for axis in row):
         return sample
@@ -179,7 +189,7 @@ def with_population(kind: Kind) -> Kind:
     records the true alpha, beta, scale and noisy_rate.
     """
     return dataclasses.replace(
-        kind,
+        check_type("kind", kind, Kind, "a Kind"),
         axes=_axes() | dict(kind.axes),
         settle=partial(_settle, kind.settle),
         record=partial(_record, kind.record),

@@ -14,10 +14,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
+from fairnoise._core.arguments import check_type
 from fairnoise._core.errors import InputError
+from fairnoise._core.files import patiently, reachable_path
 
+from .checksums import open_checked
 from .worker import NOTES
 
 FORMAT = 1
@@ -31,7 +33,7 @@ _NO_ROWS = pa.schema(
 def read_json(path: Path) -> dict[str, Any]:
     """A stored JSON file whose format this release knows."""
     try:
-        content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+        content: dict[str, Any] = json.loads(patiently(path.read_bytes))
         newer = content["format"] > FORMAT
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged, or was not written by fairnoise: {error}") from None
@@ -65,26 +67,35 @@ def concatenate(tables: list[pa.Table]) -> pa.Table:
 
 
 def part_files(folder: Path) -> list[Path]:
-    return sorted((folder / PARTS).glob("[0-9]*.parquet"))
+    """The parts that runs wrote, oldest first. Anything else in their folder is left alone."""
+    return sorted(filter(Path.is_file, (folder / PARTS).glob("[0-9]" * 8 + ".parquet")))
 
 
-def _read_files(folder: Path, skip: set[str]) -> pa.Table:
-    tables = [_NO_ROWS]
-    # The parts are listed first: a run that ends meanwhile has then moved them into the results.
-    parts = part_files(folder)
-    for path in [folder / RESULTS] * (folder / RESULTS).exists() + parts:
+def _read_file(path: Path, skip: set[str]) -> pa.Table:
+    with patiently(lambda: path.open("rb")) as handle:
         try:
-            with path.open("rb") as handle:
-                file = pq.ParquetFile(handle)
-                names = [name for name in file.schema_arrow.names if name not in skip]
-                tables.append(file.read(names, use_threads=False))
-        except FileNotFoundError:
-            return _read_files(folder, skip)
-        except (pa.ArrowException, OSError) as error:
+            file = open_checked(handle)
+            names = [name for name in file.schema_arrow.names if name not in skip]
+            if lacking := [name for name in _NO_ROWS.column_names if name not in names]:
+                raise ValueError(f"it has no column {lacking[0]}")
+            return file.read(names, use_threads=False)
+        except (pa.ArrowException, OSError, ValueError) as error:
             raise InputError(
                 f"{path} is damaged ({error}). Delete it, and run the study again to make its rows"
             ) from None
-    return concatenate(tables)
+
+
+def _read_files(folder: Path, skip: set[str]) -> pa.Table:
+    # The parts are listed first: a run that ends meanwhile has then moved them into the results.
+    paths = part_files(folder)
+    if (folder / RESULTS).exists():
+        paths.insert(0, folder / RESULTS)
+    try:
+        return concatenate([_NO_ROWS, *(_read_file(path, skip) for path in paths)])
+    except FileNotFoundError:
+        return _read_files(folder, skip)
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
 def scenario_table(manifest: dict[str, Any]) -> pd.DataFrame:
@@ -138,11 +149,19 @@ class Results:
     table: pd.DataFrame
     manifest: dict[str, Any]
 
+    def __post_init__(self) -> None:
+        check_type("table", self.table, pd.DataFrame, "a data frame")
+        if "study" not in check_type("manifest", self.manifest, dict, "a dict"):
+            raise InputError(
+                "manifest must describe a study; Results.open reads both from a folder"
+            )
+
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> Results:
         """The results in a study's folder."""
-        manifest = read_manifest(Path(folder))
-        return cls(read_table(Path(folder), manifest), manifest)
+        path = reachable_path("folder", folder)
+        manifest = read_manifest(path)
+        return cls(read_table(path, manifest), manifest)
 
     @property
     def name(self) -> str:
@@ -204,7 +223,7 @@ class Results:
     def missing(self) -> int:
         """How many of the rows that were asked for are not yet stored."""
         asked = {scenario["id"]: scenario["replicates"] for scenario in self.manifest["scenarios"]}
-        wanted = self.table["replicate"] < self.table["scenario"].map(asked)
+        wanted = self.table["replicate"] < self.table["scenario"].map(asked).astype(float)
         return sum(asked.values()) - int(wanted.sum())
 
     def __repr__(self) -> str:
@@ -228,6 +247,7 @@ def load(folder: str | os.PathLike[str]) -> pd.DataFrame:
 
 def open_folder(folder: Path) -> tuple[str, str, dict[str, Results]]:
     """A folder's title and description, if it is a suite's, and the studies in it by name."""
+    folder = reachable_path("folder", folder)
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}")
     if (folder / MANIFEST).is_file():

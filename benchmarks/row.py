@@ -14,6 +14,9 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from fairnoise._core.arguments import check_function
+from fairnoise._core.errors import InputError
+
 from .plugin import Plugin
 
 Scalar: TypeAlias = str | int | float | bool | None
@@ -81,6 +84,10 @@ class Scenario:
         }
 
 
+def _bad_key(key: object) -> InputError:
+    return InputError(f"key must be text, or a tuple of plain values; got {key!r:.60}")
+
+
 class Row(Mapping[str, Any]):
     """One replicate of one scenario. `row["n"]` is the value on the axis `n`.
 
@@ -100,6 +107,8 @@ class Row(Mapping[str, Any]):
         *,
         runs_user_code: bool,
     ) -> None:
+        if not isinstance(scenario, Scenario):
+            raise InputError("a study makes its own rows; `replay` runs a single one")
         self.replicate = replicate
         self.labels = scenario.labels
         self.warnings: list[str] = []
@@ -124,7 +133,10 @@ class Row(Mapping[str, Any]):
         return np.random.default_rng(_entropy(f"row{self._scenario.row_key}{self.replicate}"))
 
     def _data_text(self, key: Key) -> str:
-        return f"data{self._scenario.data_key}{self.replicate}:{canonical(key)}"
+        try:
+            return f"data{self._scenario.data_key}{self.replicate}:{canonical(key)}"
+        except TypeError:
+            raise _bad_key(key) from None
 
     def data_rng(self, key: Key = "data") -> np.random.Generator:
         """A new generator that starts alike in every row with this data and this `key`."""
@@ -136,7 +148,12 @@ class Row(Mapping[str, Any]):
         `key` must name everything beyond the data that `compute` depends on, and no row may
         change the result. Then a row is the same whichever other rows share the work.
         """
-        if key in self._cache:
+        check_function("compute", compute)
+        try:
+            known = key in self._cache
+        except TypeError:
+            raise _bad_key(key) from None
+        if known:
             value, seconds, messages = self._cache[key]
             self._reused_seconds += seconds
             self.warnings.extend(messages)

@@ -13,17 +13,21 @@ import queue
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any
 
 from fairnoise._core.errors import InputError
+from fairnoise._core.plugins import SCRATCH_VARIABLE
 
 from .worker import Job, Outcome, Runner, Task
 
 SEND_SECONDS = 0.1
+GUARDIAN_SECONDS = 10
 _THREAD_CAPS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -59,19 +63,11 @@ def _forward(pipe: IO[bytes], inbox: queue.SimpleQueue[Any]) -> None:
 
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
-    """The worker's loop. It ends with its parent, even in the middle of a row."""
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def listen() -> None:
-        try:
-            _forward(requests, inbox)
-        finally:
-            os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
+    """The worker's loop, until its guardian ends it."""
     sys.stdout = sys.stderr
-    with suppress(BrokenPipeError):
-        for job, tasks, one_by_one in iter(inbox.get, None):
+    with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):
+        while True:
+            job, tasks, one_by_one = pickle.load(requests)
             try:
                 if job is not None:
                     runner = Runner(job)
@@ -86,6 +82,8 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
                 if one_by_one or left == 0 or time.monotonic() - sent > SEND_SECONDS:
                     _send(replies, finished)
                     finished, sent = [], time.monotonic()
+    # The guardian finds a process's children only while it lives.
+    time.sleep(GUARDIAN_SECONDS)
     os._exit(0)
 
 
@@ -102,10 +100,26 @@ def _cause(code: int) -> str:
     return f"the worker exited with status {code}"
 
 
-class Sandbox:
-    """One worker process, started when needed and again after each loss."""
+def _environment(scratch: str) -> dict[str, str]:
+    # joblib's resource tracker would report each thing that it frees after a worker is ended.
+    filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]
+    return {
+        **os.environ,
+        **dict.fromkeys(_THREAD_CAPS, "1"),
+        "PYTHONHASHSEED": "0",
+        "PYTHONWARNINGS": ",".join(filter(None, filters)),
+        SCRATCH_VARIABLE: scratch,
+    }
 
-    def __init__(self) -> None:
+
+class Sandbox:
+    """One worker process, started when needed and again after each loss.
+
+    `abandoned` is asked while a row runs, and ends the worker by answering True.
+    """
+
+    def __init__(self, abandoned: Callable[[], bool] = bool) -> None:
+        self._abandoned = abandoned
         self._process: subprocess.Popen[bytes] | None = None
         self._token: str | None = None
         self._crashers: set[int] = set()
@@ -117,21 +131,36 @@ class Sandbox:
             if self._closed:
                 raise InterruptedError("the workers were stopped")
             if self._process is None:
+                scratch = tempfile.mkdtemp(prefix="fairnoise-")
                 self._process = subprocess.Popen(
                     [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
-                    env=os.environ | dict.fromkeys(_THREAD_CAPS, "1") | {"PYTHONHASHSEED": "0"},
+                    env=_environment(scratch),
+                    start_new_session=True,
+                )
+                program = Path(__file__).with_name("guardian.py")
+                self._guardian = subprocess.Popen(
+                    [sys.executable, "-P", program, str(self._process.pid), scratch],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    start_new_session=True,
                 )
                 self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
                 pipes = (self._process.stdout, self._inbox)
                 threading.Thread(target=_forward, args=pipes, daemon=True).start()
             return self._process
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
+        """End the process and all that it started. The next `run` starts another."""
         with self._guard:
             process, self._process, self._token = self._process, None, None
-        if process is not None:
+            if process is None:
+                return
+            with suppress(subprocess.TimeoutExpired):
+                self._guardian.communicate(b"\n", timeout=GUARDIAN_SECONDS)
+            self._guardian.kill()
+            self._guardian.wait()
             process.kill()
             process.wait()
             with suppress(OSError):
@@ -140,11 +169,14 @@ class Sandbox:
     def close(self) -> None:
         """End the process for good. Safe to call from another thread."""
         self._closed = True
-        self._stop()
+        self.stop()
 
     def _receive(self, process: subprocess.Popen[bytes], limit: float | None) -> list[Outcome]:
         start, message = time.monotonic(), None
         while True:
+            if self._abandoned():
+                self.stop()
+                raise InterruptedError("the run has ended")
             try:
                 message = self._inbox.get(timeout=min(limit or 0.25, 0.25))
                 break
@@ -184,7 +216,7 @@ class Sandbox:
                     done += len(outcomes)
                     yield outcomes
             except _Lost as lost:
-                self._stop()
+                self.stop()
                 if died_before and not ready:
                     raise InputError(f"a worker could not start: {lost.reason}") from None
                 mark = hash((job.token, tasks[done][0]))

@@ -7,8 +7,12 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fairnoise._core.checks import check_count, check_positive
+from fairnoise._core.arguments import as_list, check_base, check_text, check_type
+from fairnoise._core.checks import check_count, check_number, check_positive
 from fairnoise._core.errors import InputError, unknown
+
+from .kind import Kind
+from .plugin import Plugin
 
 TARGET_MEASURES = ("mean", "empirical_se", "bias", "mse", "rmse", "mae")
 
@@ -28,6 +32,10 @@ class Target:
     truth: float | str | None = None
 
     def __post_init__(self) -> None:
+        check_text("the target's output", self.output)
+        check_text("the target's measure", self.measure)
+        if not isinstance(self.truth, str | None):
+            check_number("the target's truth", self.truth)
         check_positive("the target's mcse", self.mcse)
         most = check_count("the target's max_replicates", self.max_replicates, minimum=2)
         object.__setattr__(self, "max_replicates", most)
@@ -70,6 +78,9 @@ class Study:
     base: Path = Path()
 
     def __post_init__(self) -> None:
+        if not callable(self.kind):
+            check_type("kind", self.kind, str | Kind | Plugin, "a name, a function or a Kind")
+        object.__setattr__(self, "base", check_base(self.base))
         object.__setattr__(self, "replicates", check_count("replicates", self.replicates))
         object.__setattr__(self, "seed", check_count("seed", self.seed, minimum=0))
         if self.time_limit is not None:
@@ -77,12 +88,15 @@ class Study:
         if not isinstance(self.grid, Mapping):
             raise InputError(f"grid must map each axis to its values; got {self.grid!r}")
         for key, item, form in (("cases", Mapping, "grids"), ("data", str, "axes' names")):
-            value = getattr(self, key) or ()
+            if (value := getattr(self, key)) is None:
+                continue
             if not isinstance(value, list | tuple) or not all(isinstance(v, item) for v in value):
                 raise InputError(f"{key} must be a list of {form}; got {value!r}")
+        for grid in (self.grid, *(self.cases or ())):
+            for axis in grid:
+                check_text("an axis's name", axis)
         for key in ("name", "title", "description"):
-            if not isinstance(getattr(self, key), str):
-                raise InputError(f"{key} must be text; got {getattr(self, key)!r}")
+            check_text(key, getattr(self, key))
         if self.target is not None:
             if not isinstance(self.target, Target):
                 raise InputError(f"target must be a Target; got {self.target!r}")
@@ -103,9 +117,12 @@ class Suite:
     description: str = ""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "studies", as_list("studies", self.studies, Study, "studies"))
+        check_text("title", self.title)
+        check_text("description", self.description)
         names = [study.name.casefold() for study in self.studies]
         if not names or len(set(names)) < len(names):
             raise InputError(f"a suite needs studies, each with its own name; got {names}")
         for name in names:
-            if name in ("", "figures", "tables") or name[0] == "." or set(name) & set("/\\:"):
+            if name in ("", "figures", "tables") or name[0] == "." or set(name) & set("/\\:\0"):
                 raise InputError(f"{name!r} cannot name a study's folder within a suite")

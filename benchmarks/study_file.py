@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from fairnoise._core.arguments import check_base, check_switch
 from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.files import reachable_path
 from fairnoise._core.text import read_text
 
 from .study import Study, Suite, Target
@@ -25,12 +27,13 @@ def study_names() -> list[str]:
 
 def study_path(source: str | os.PathLike[str], base: Path = Path()) -> Path:
     """The file of a built-in study's name, or of a path."""
+    given, base = reachable_path("the study", source), check_base(base)
     if source in study_names():
         return _BUILT_IN / f"{source}.toml"
-    path = base / Path(source).expanduser()
+    path = base / os.path.expanduser(given)
     if path.is_file():
         return path
-    if path.suffix or len(Path(source).parts) > 1:
+    if path.suffix or len(given.parts) > 1:
         raise InputError(f"there is no study file {path}")
     raise unknown("study", str(source), [*study_names(), "FILE.toml"])
 
@@ -92,4 +95,4 @@ def read_study(source: str | os.PathLike[str], *, full: bool = False) -> Study |
 
     Change a part of it with `dataclasses.replace`.
     """
-    return _read(study_path(source), full, ())
+    return _read(study_path(source), check_switch("full", full), ())

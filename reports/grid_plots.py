@@ -8,7 +8,20 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
-from .plots import Z, add_legend, axes_for, label_axes, require_single, series
+from fairnoise._core.arguments import check_text, column_names
+from fairnoise._core.checks import check_number, check_positive, check_rate
+from fairnoise._core.errors import InputError
+
+from .plots import (
+    Z,
+    add_legend,
+    axes_for,
+    check_frame,
+    label_axes,
+    require_single,
+    series,
+    series_column,
+)
 from .style import GUIDE, SKY, VERMILION, axis_label, show, symbol
 
 MAX_ANNOTATED_CELLS = 49
@@ -30,8 +43,16 @@ def heat_map(
     With `centre` the colours diverge from it, as far as `limit` on each side; without, they run
     from 0 to `limit`, if given. `label` names the colour bar, and None leaves the bar out.
     """
-    ax = axes_for(ax, summary, x, y, "value")
+    check_frame(summary, ["value"], x=x, y=y)
+    if x == y or summary.empty:
+        raise InputError("a heat map needs some rows, and two different columns as x and y")
+    check_text("label", label, optional=True)
+    if centre is not None:
+        check_number("centre", centre)
+    if limit is not None:
+        check_positive("limit", limit, zero=True)
     require_single(summary, x, y)
+    ax = axes_for(ax)
     grid = summary.pivot(index=y, columns=x, values="value")
     values = np.ma.masked_invalid(grid.to_numpy(dtype=float))
     if centre is None:
@@ -76,10 +97,13 @@ def nested_loop(
 
     The nested loop plot of Rücker and Schwarzer (2014), with 95% Monte Carlo bands.
     """
-    by = None if by == "method" and by not in summary else by
-    factors = list(factors)
-    ax = axes_for(ax, summary, *factors, by, "value", "mcse")
+    check_frame(summary, ["value", "mcse"])
+    by = series_column(summary, by)
+    if not (factors := column_names("factors", summary, factors)):
+        raise InputError("factors must name at least one column")
+    check_text("ylabel", ylabel)
     require_single(summary, *factors, by)
+    ax = axes_for(ax)
     summary = summary.assign(_place=summary.groupby(factors, dropna=False).ngroup())
     scenarios = summary.drop_duplicates("_place").sort_values("_place")
     edges = np.arange(len(scenarios) + 1)
@@ -124,7 +148,13 @@ def zip_plot(
     The zip plot of Morris, White and Crowther (2019). With the right coverage, the colour changes
     at the dashed line. Past 1,000 intervals, evenly spaced ranks are drawn.
     """
-    ax = axes_for(ax, rows, estimate, low, high, truth if isinstance(truth, str) else None)
+    check_frame(rows, [estimate, low, high])
+    if isinstance(truth, str):
+        check_frame(rows, [truth])
+    else:
+        check_number("truth", truth)
+    check_rate("confidence", confidence, strict=True)
+    ax = axes_for(ax)
     errors = rows[[estimate, low, high]].sub(
         rows[truth] if isinstance(truth, str) else truth, axis=0
     )

@@ -11,8 +11,9 @@ from typing import Any
 
 import jinja2
 
+from fairnoise._core.arguments import check_type
 from fairnoise._core.errors import InputError
-from fairnoise._core.files import atomic
+from fairnoise._core.files import atomic, reachable_path
 from fairnoise.benchmarks import Results, open_folder
 
 from .chapters import Chapter, stored_chapters, study_chapter
@@ -39,6 +40,16 @@ class Report:
     alerts: list[str]
     notices: list[str]
     studies: dict[str, Results]
+
+    def __post_init__(self) -> None:
+        for name, kind in {
+            "path": Path,
+            "_findings": list,
+            "alerts": list,
+            "notices": list,
+            "studies": dict,
+        }.items():
+            check_type(name, getattr(self, name), kind, f"a {kind.__name__}, as write_report gives")
 
     @property
     def findings(self) -> list[str]:
@@ -102,15 +113,29 @@ class _Files:
         table = {"headings": headings, "numeric": numeric, "rows": rows, "length": len(part.frame)}
         return shown | table | {"text": caption}
 
-    def write(self, folder: Path) -> None:
-        """Write the files, and remove those of an earlier report that no longer apply."""
+    def write(self, folder: Path) -> list[str]:
+        """Write the files, and remove those of an earlier report that no longer apply.
+
+        Returns the names of the files that another program keeps from being changed.
+        """
         index = folder / _INDEX
         earlier = index.read_text(errors="replace").split() if index.is_file() else []
+        held = []
         for name in set(filter(_OWN_FILE.fullmatch, earlier)) - self.contents.keys():
-            (folder / name).unlink(missing_ok=True)
-        for name, content in {_INDEX: "\n".join(self.contents).encode(), **self.contents}.items():
-            with atomic(folder / name) as temporary:
-                temporary.write_bytes(content)
+            try:
+                (folder / name).unlink(missing_ok=True)
+            except PermissionError:
+                held.append(name)
+        listing = "\n".join([*self.contents, *held]).encode()
+        for name, content in {_INDEX: listing, **self.contents}.items():
+            try:
+                with atomic(folder / name, wait=False, or_overwrite=True) as temporary:
+                    temporary.write_bytes(content)
+            except PermissionError:
+                if not (folder / name).exists():
+                    raise
+                held.append(name)
+        return held
 
 
 def _reproduction(chapters: list[Chapter]) -> dict[str, Any]:
@@ -132,7 +157,7 @@ def write_report(folder: str | os.PathLike[str]) -> Report:
 
     The folder is one study's, finished or not, or has a study in each subfolder.
     """
-    folder = Path(folder)
+    folder = reachable_path("folder", folder)
     title, description, studies = open_folder(folder)
     files = _Files()
     with report_style():
@@ -151,6 +176,11 @@ def write_report(folder: str | os.PathLike[str]) -> Report:
         _sentences(chapters, lambda chapter: chapter.notices),
         studies,
     )
+    if held := files.write(folder):
+        report.notices.append(
+            f"These files are out of date, as another program has them open: {', '.join(held)}. "
+            "Close it, and draw the report again."
+        )
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -165,7 +195,6 @@ def write_report(folder: str | os.PathLike[str]) -> Report:
         chapters=list(zip(chapters, shown, strict=True)),
         **_reproduction(chapters),
     )
-    files.write(folder)
-    with atomic(report.path) as temporary:
+    with atomic(report.path, wait=False, or_overwrite=True) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="replace")
     return report

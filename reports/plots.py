@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,15 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
-from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.arguments import (
+    as_list,
+    check_column,
+    check_switch,
+    check_text,
+    check_type,
+)
+from fairnoise._core.checks import check_count, check_number, check_positive
+from fairnoise._core.errors import InputError
 
 from .style import GUIDE, axis_label, method_style, series_styles, show
 
@@ -29,9 +37,16 @@ def panels(
     size: tuple[float, float] | None = None,
 ) -> tuple[Figure, list[Axes]]:
     """A figure with `count` axes, each `size` inches, in rows of `columns`. It needs no pyplot."""
-    columns = max(1, min(count, columns))
+    count = check_count("count", count, minimum=0)
+    columns = max(1, min(count, check_count("columns", columns)))
+    check_switch("sharey", sharey)
+    if size is None:
+        size = PANEL_INCHES if count > 1 else (5.6, 3.5)
+    inches = [check_positive("size", side) for side in as_list("size", size, object, "two numbers")]
+    if len(inches) != 2:
+        raise InputError(f"size must be a width and a height; got {size!r:.60}")
     rows = math.ceil(count / columns)
-    width, height = size or (PANEL_INCHES if count > 1 else (5.6, 3.5))
+    width, height = inches
     figure = Figure(figsize=(width * columns, height * rows + 0.3), layout="constrained")
     axes: list[Axes] = []
     for position in range(1, count + 1):
@@ -43,16 +58,31 @@ def panels(
     return figure, axes
 
 
-def axes_for(ax: Axes | None, frame: pd.DataFrame, *columns: str | None) -> Axes:
-    """`ax`, or new axes that a notebook shows, once `frame` is known to have the columns."""
-    for column in columns:
-        if column is not None and column not in frame:
-            raise unknown("column", column, frame.columns)
+def check_frame(frame: pd.DataFrame, numeric: Sequence[str], **keys: str) -> None:
+    """Refuse all but a data frame with numbers in the columns `numeric`, and the columns `keys`."""
+    check_type("the table to plot", frame, pd.DataFrame, "a data frame")
+    for name, column in keys.items():
+        check_column(name, frame, column)
+    for column in numeric:
+        values = frame[check_column("a column to plot", frame, column)]
+        if not pd.api.types.is_numeric_dtype(values.dropna().infer_objects()) and values.count():
+            raise InputError(f"the column {column!r} must hold numbers; it holds {values.dtype}")
+
+
+def series_column(summary: pd.DataFrame, by: str | None) -> str | None:
+    """The column that tells lines apart. The default, method, need not be there."""
+    if by is None or (isinstance(by, str) and by == "method" and by not in summary):
+        return None
+    return check_column("by", summary, by)
+
+
+def axes_for(ax: Axes | None) -> Axes:
+    """`ax`, or new axes that a notebook shows."""
     if ax is None:
         from matplotlib import pyplot
 
         return pyplot.subplots(layout="constrained")[1]
-    return ax
+    return check_type("ax", ax, Axes, "matplotlib axes")
 
 
 def label_axes(ax: Axes, x: str, y: str) -> None:
@@ -92,6 +122,7 @@ def add_legend(ax: Axes) -> None:
 
 def legend(figure: Figure) -> Figure:
     """Replace the panels' legends by one below the figure."""
+    check_type("figure", figure, Figure, "a matplotlib figure")
     entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
@@ -138,9 +169,15 @@ def lines(
     ax: Axes | None = None,
 ) -> Axes:
     """The value against `x`: a line for each value of `by`, in a 95% Monte Carlo band."""
-    by = None if by == "method" and by not in summary else by
-    ax = axes_for(ax, summary, x, by, "value", "mcse")
+    check_frame(summary, ["value", "mcse"], x=x)
+    by = series_column(summary, by)
+    check_text("xlabel", xlabel, optional=True)
+    check_text("ylabel", ylabel)
+    check_switch("logy", logy)
+    if check_switch("logx", logx):
+        check_frame(summary, [x])
     require_single(summary, x, by)
+    ax = axes_for(ax)
     for rows, style in series(summary.sort_values(x), by):
         at, value, half = rows[x].to_numpy(), rows["value"].to_numpy(), Z * rows["mcse"].to_numpy()
         ax.plot(at, value, markersize=4.5, linewidth=1.3, **style)
@@ -163,10 +200,12 @@ def dots(
     summary: pd.DataFrame, y: str = "method", *, xlabel: str = "value", ax: Axes | None = None
 ) -> Axes:
     """A point and its 95% Monte Carlo interval for each row, from the top down."""
-    ax = axes_for(ax, summary, y, "value", "mcse")
+    check_frame(summary, ["value", "mcse"], y=y)
+    check_text("xlabel", xlabel)
     require_single(summary, y)
+    ax = axes_for(ax)
     for position, (name, value, mcse) in enumerate(summary[[y, "value", "mcse"]].to_numpy()):
-        style = method_style(name if y in ("method", "estimator") else "cor_scale")
+        style = method_style(str(name) if y in ("method", "estimator") else "cor_scale")
         ax.errorbar(value, position, xerr=Z * mcse, markersize=5, linewidth=1.3, **style)
     names = [textwrap.fill(show(name), 32) for name in summary[y]]
     ax.set_yticks(range(len(summary)), names, parse_math=False)
@@ -178,11 +217,12 @@ def dots(
 
 def tau_line(tau: float | None = None, *, ax: Axes) -> Axes:
     """The tolerance: a level line at `tau`, or the diagonal where τ is the horizontal axis."""
+    check_type("ax", ax, Axes, "matplotlib axes")
     style: dict[str, Any] = GUIDE | {"zorder": 1}
     if tau is None:
         ends = np.linspace(ax.dataLim.x0, ax.dataLim.x1, 20)
         ax.plot(ends, ends, label="tolerance τ", **style)
     else:
-        ax.axhline(tau, label="tolerance τ", **style)
+        ax.axhline(check_number("tau", tau), label="tolerance τ", **style)
     add_legend(ax)
     return ax

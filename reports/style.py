@@ -7,7 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
+import numpy as np
 import pandas as pd
+
+from fairnoise._core.arguments import check_type
 
 # From the palettes of Okabe and Ito and of Paul Tol, made for colour-blind readers.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -67,6 +70,7 @@ _LONG_WORDS = {"n": "sample size n", "tau": "tolerance Ï„", "scale": "scale 1 âˆ
 
 def method_style(name: object) -> dict[str, Any]:
     """A method's colour and marker, as keywords of `Axes.plot`. They follow from its name."""
+    check_type("name", name, str | numbers.Real | np.bool_, "a method's name")
     digest = hashlib.sha256(str(name).encode()).digest()
     other = COLOURS[digest[0] % len(COLOURS)], _OTHER_MARKERS[digest[1] % len(_OTHER_MARKERS)]
     colour, marker = _FIXED.get(str(name), other)
@@ -88,7 +92,7 @@ def series_styles(column: str | None, values: Sequence[Any]) -> dict[Any, dict[s
     if column in METHOD_COLUMNS:
         rank = {name: position for position, name in enumerate(_FIXED)}
         ordered = sorted(values, key=lambda name: (rank.get(name, len(rank)), str(name)))
-        return _told_apart({name: method_style(name) for name in ordered})
+        return _told_apart({name: method_style(str(name)) for name in ordered})
     colours: Sequence[Any] = COLOURS
     if len(values) > 1 and all(isinstance(value, numbers.Real) for value in values):
         values, ramp = sorted(values), matplotlib.colormaps["viridis"]

@@ -6,6 +6,7 @@ import importlib
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,25 @@ def test_a_folder_imports_only_from_those_above_it(folder):
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(importlib.import_module(module))
     assert attempted > failed == 0
+
+
+def test_each_folder_is_an_attribute_that_loads_when_asked_for():
+    code = f"""
+import sys, fairnoise
+assert "numpy" not in sys.modules
+for name in {ORDER[1:]}:
+    assert name in dir(fairnoise)
+    assert getattr(fairnoise, name) is sys.modules["fairnoise." + name]
+assert fairnoise.simulator.CCNoise(0.1, 0.2).rho_minus == 0.2
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_each_dependency_is_used():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    needed = {line.partition(">=")[0].replace("-", "_") for line in project["dependencies"]}
+    used = {name.partition(".")[0] for module in MODULES for name in imports(module)}
+    assert needed - used == {"scikit_learn"}  # imported as sklearn
 
 
 def test_a_wheel_runs_beside_a_users_own_estimators_py(tmp_path):

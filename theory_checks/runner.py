@@ -8,7 +8,9 @@ from types import ModuleType
 
 from fairnoise._core.checks import check_count
 from fairnoise._core.errors import InputError
-from fairnoise._core.plugins import load_source, read_source
+from fairnoise._core.files import reachable_path
+from fairnoise._core.plugin_sources import read_sources
+from fairnoise._core.plugins import load_sources
 
 from . import claims as builtin
 from .conjecture import Claim
@@ -35,8 +37,8 @@ def builtin_claims() -> list[Claim]:
 
 
 def load_claims(path: str | Path) -> list[Claim]:
-    """The claims at the top level of a Python file."""
-    found = _claims_in(load_source(read_source(path), str(path)))
+    """The claims at the top level of a Python file, which may import the modules beside it."""
+    found = _claims_in(load_sources(read_sources(reachable_path("path", path))))
     if not found:
         raise InputError(
             f"{path} holds no claim: decorate a function with @claim(case=cases()), "

@@ -32,7 +32,8 @@ def _training_against_population(view: Comparison) -> list[Figure]:
         for rows, style in series(table[table["n"] == n], "method"):
             rows = rows.iloc[:: -(-len(rows) // MAX_POINTS)]
             gaps = rows["train_gap"].abs(), rows["absolute_gap"]
-            ax.plot(*gaps, linestyle="", markersize=2.5, alpha=0.5, **style)
+            style["linestyle"] = ""
+            ax.plot(*gaps, markersize=2.5, alpha=0.5, **style)
         ax.axline((0, 0), slope=1, color="0.6", linewidth=0.8)
         for tau in table["tau"].unique()[:4]:
             ax.axhline(tau, label="tolerance τ", **GUIDE)

@@ -1,3 +1,9 @@
+from . import benchmarks as benchmarks
+from . import estimators as estimators
+from . import learners as learners
+from . import reports as reports
+from . import simulator as simulator
+from . import theory_checks as theory_checks
 from ._core.errors import FairnoiseWarning as FairnoiseWarning
 from ._core.errors import InputError as InputError
 from .workflows.audits import audit as audit

@@ -4,11 +4,15 @@ import os
 import signal
 import subprocess
 import sys
+import time
+import warnings
 
 import pandas as pd
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
+from fairnoise import FairnoiseWarning
 from fairnoise.benchmarks import Plugin, Study, run_study
 
 PLUGIN = """
@@ -49,3 +53,57 @@ def test_a_worker_dies_and_none_has_the_plug_in(tmp_path):
                 worker.kill()
                 worker.wait()
     pd.testing.assert_frame_equal(table, run_study(study, workers=0, progress=False).table)
+
+
+STUCK = """
+import os, pathlib
+
+def replicate(row):
+    pathlib.Path(__file__).with_name("pid").write_text(str(os.getpid()))
+    sum(range(10**14))
+"""
+
+
+def ends(process):
+    for _ in range(600):
+        if not process.is_running():
+            return True
+        time.sleep(0.05)
+    process.kill()
+    return False
+
+
+def test_the_last_workers_going_is_told_and_no_process_stays(tmp_path, monkeypatch):
+    (tmp_path / "stuck.py").write_text(STUCK)
+    study, pid = Study("stuck.py:replicate", replicates=1, base=tmp_path), tmp_path / "pid"
+    options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp://"}
+    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+
+    def watch(action):
+        """Do `action` in the run's own loop, once the row is stuck."""
+
+        def learn(self, outcomes):
+            if pid.exists() and pid.read_text():
+                stuck.append(psutil.Process(int(pid.read_text())))
+                pid.unlink()
+                action()
+
+        monkeypatch.setattr("fairnoise.benchmarks.batches.Batches.learn", learn)
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    stuck = []
+    with LocalCluster(**options, **loopback) as cluster:
+        watch(interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            run_study(study, scheduler=cluster.scheduler_address, progress=False)
+        assert ends(stuck[0])
+
+        watch(lambda: cluster.sync(cluster.workers[0].close, executor_wait=False))
+        with (
+            warnings.catch_warnings(action="error", category=FairnoiseWarning),
+            pytest.raises(FairnoiseWarning, match="last worker went"),
+        ):
+            run_study(study, scheduler=cluster.scheduler_address, progress=False)
+    assert ends(stuck[1])

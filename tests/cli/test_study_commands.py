@@ -101,6 +101,15 @@ def test_bench_reruns_only_the_newcomer_and_calls_a_tie(cli):
     assert load("out")["estimator"].nunique() == 4
 
 
+def test_bench_runs_in_this_process_unless_the_user_set_a_time_limit(cli):
+    cli(*"bench --against constant --replicates 1 --workers 0 --out out".split())
+    assert (load("out")["status"] == "ok").sum() >= 25
+    Path("b.toml").write_text("time_limit = 5\n" + BENCH)
+    refused = cli(*"bench --study b.toml --workers 0 --out other".split(), status=2)
+    assert "use 1 worker or more" in refused.output
+    assert not Path("other").exists()
+
+
 def test_samplesize_gives_the_n_at_which_the_exact_probability_crosses(cli):
     found = json.loads(cli(*"samplesize --alpha 0.1 --beta 0.2 --margin 0.1 --json".split()).stdout)
     noise = MCNoise(0.1, 0.2, 0.5)

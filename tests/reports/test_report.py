@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 from fairnoise import run
-from fairnoise.benchmarks import Study
+from fairnoise.benchmarks import Plugin, Study
+from fairnoise.learners import FairClassifier
 from fairnoise.reports import dots, heat_map, lines, method_style, panels, write_report
 
 NAMES = ["<script>alert(1)</script>", r"$\bad{ 50% & #_^~", "=1+1", "../../up é中"]
@@ -92,6 +93,16 @@ def test_in_a_browser_at_desktop_and_phone_width(report, tmp_path):
     ).stdout
     found = json.loads(html.unescape(re.search(r"RESULT(\[.*\])END", dom)[1]))
     assert found == [[True, True, NAMES[0]]] * 2
+
+
+@pytest.mark.parametrize("kind", ["generalization", "violation"])
+def test_methods_that_share_a_colour_get_the_usual_figures(kind, tmp_path):
+    taken = method_style("cor")["color"]
+    names = (f"mine {number}" for number in range(1000))
+    name = next(name for name in names if method_style(name)["color"] == taken)
+    grid = {"n": 200, "rho_plus": 0.1, "rho_minus": 0.1, "tau": [0.05, 0.1]}
+    grid["method"] = ["cor", Plugin.of(FairClassifier(), name)]
+    assert not run(Study(kind, grid, replicates=2), tmp_path, workers=0, progress=False).notices
 
 
 def test_plots_draw_on_given_axes_in_each_methods_colour():

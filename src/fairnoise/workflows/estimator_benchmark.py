@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from fairnoise._core.arguments import check_switch, check_text
+from fairnoise._core.checks import check_count
 from fairnoise._core.errors import InputError
+from fairnoise._core.files import reachable_path
 from fairnoise.benchmarks import Plugin, Study, read_study, run_study
 from fairnoise.estimators import WrongShapeError, names
 from fairnoise.reports import Report
@@ -36,9 +39,18 @@ def bench(
     against : the estimators to compare with, in place of the whole field.
     study : problems of your own, as a study of the kind "estimator".
     replicates, full : the samples of each problem; `full` takes the publication size.
-    options : those of `fairnoise.run`. Only the rows that `out` lacks are computed.
+    options : those of `fairnoise.run`. Only the rows that `out` lacks are computed. With
+        `workers=0` nothing can stop a row, so the built-in problems run without their time limit.
     """
-    design = _design(study, full)
+    out = reachable_path("out", out)
+    if options.get("workers") is not None:
+        check_count("workers", options["workers"], minimum=0)
+    check_text("scheduler", options.get("scheduler"), optional=True)
+    design = _design(study, check_switch("full", full))
+    if replicates is not None:
+        design = replace(design, replicates=replicates)
+    if study is None and options.get("workers") == 0:
+        design = replace(design, time_limit=None)
     own: list[Any]
     if isinstance(estimator, dict):
         own = [Plugin.of(value, label) for label, value in estimator.items()]
@@ -47,13 +59,11 @@ def bench(
     field = _listed(
         design.grid.get("estimator", names(installed=False)) if against is None else against
     )
+    if any(value is None for value in field):
+        raise InputError("against must list estimators; got None among them")
     if newcomers := [value for value in own if value not in names(installed=False)]:
         _try_out(newcomers, design, options)
-    design = replace(
-        design,
-        grid={**design.grid, "estimator": [*field, *own]},
-        replicates=design.replicates if replicates is None else replicates,
-    )
+    design = replace(design, grid={**design.grid, "estimator": [*field, *own]})
     return run(design, out, **options)
 
 
@@ -71,7 +81,9 @@ def _design(study: Study | str | os.PathLike[str] | None, full: bool) -> Study:
     if isinstance(study, Study) and full:
         raise InputError("full=True takes the larger size of a file, and a Study has only one")
     design = (
-        study if isinstance(study, Study) else read_study(study or "estimator_benchmark", full=full)
+        study
+        if isinstance(study, Study)
+        else read_study("estimator_benchmark" if study is None else study, full=full)
     )
     if not isinstance(design, Study) or design.kind != "estimator":
         raise InputError('the benchmark needs a study with kind = "estimator"')

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from fairnoise._core.arguments import check_switch
 from fairnoise._core.errors import InputError
 from fairnoise.benchmarks import Study, Suite, read_study, run_studies
 from fairnoise.reports import Report, write_report
@@ -22,7 +23,7 @@ def run(
     """
     if isinstance(study, str | os.PathLike):
         study = read_study(study, full=full)
-    elif full or not isinstance(study, Study | Suite):
+    elif check_switch("full", full) or not isinstance(study, Study | Suite):
         raise InputError(
             "study must be a file or a built-in name, or else a Study or Suite without full=True"
         )

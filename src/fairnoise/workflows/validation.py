@@ -8,6 +8,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
+from fairnoise._core.arguments import check_switch
 from fairnoise.benchmarks import Study, Suite, read_study, run_studies, versions, write_json
 from fairnoise.reports import Report, write_report
 from fairnoise.simulator import dataset_available
@@ -44,7 +45,11 @@ def validate(out: str | os.PathLike[str], *, full: bool = False, **options: Any)
     `full` takes the size for publication. The other options are those of
     `fairnoise.benchmarks.run_study`.
     """
-    if not full and options.get("workers") is None and options.get("scheduler") is None:
+    if (
+        not check_switch("full", full)
+        and options.get("workers") is None
+        and options.get("scheduler") is None
+    ):
         options["workers"] = DEFAULT_WORKERS
     run_studies(_suite(full), out, **options)
     with tqdm(

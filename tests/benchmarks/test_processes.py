@@ -1,0 +1,69 @@
+"""However a run ends, its workers and all that they started end with it."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+
+PLUGIN = """
+import os, pathlib, subprocess, sys
+
+def replicate(row):
+    sleep = [sys.executable, "-c", "import time; time.sleep(600)"]
+    children = [subprocess.Popen(sleep, start_new_session=own).pid for own in row["apart"]()]
+    with open("pids", "a") as file:
+        print(os.getpid(), *children, file=file)
+    if row["end"] == "crash":
+        os._exit(3)
+    if row["end"] != "finish":
+        sum(range(10**14))  # one call into C, which never lets go of the interpreter's lock
+    return {"x": 1}
+""".replace('row["apart"]()', '(False, row["end"] != "crash")')
+RUN = """
+import signal, sys
+from fairnoise.benchmarks import Study, run_study
+signal.signal(signal.SIGINT, signal.default_int_handler)
+limit = 1 if sys.argv[1] == "timeout" else None
+study = Study("mine.py:replicate", {"end": sys.argv[1]}, replicates=1, time_limit=limit)
+run_study(study, "out", workers=1, progress=False)
+"""
+
+
+def running(pids):
+    found = []
+    for pid in pids:
+        with suppress(psutil.NoSuchProcess):
+            if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
+
+
+@pytest.mark.parametrize("end", ["finish", "timeout", "crash", "SIGINT", "SIGTERM", "SIGKILL"])
+def test_no_process_outlives_a_run(tmp_path, end):
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    record, pids = tmp_path / "pids", []
+    with subprocess.Popen([sys.executable, "-c", RUN, end], cwd=tmp_path) as run:
+        if end.startswith("SIG"):
+            while not (record.exists() and record.read_text()):
+                assert run.poll() is None
+                time.sleep(0.05)
+            pids = [child.pid for child in psutil.Process(run.pid).children(recursive=True)]
+            run.send_signal(getattr(signal, end))
+    assert (run.returncode == 0) != end.startswith("SIG")
+    pids += map(int, record.read_text().split())
+    assert len(pids) >= 3
+    # A run that is killed cannot wait for them, so they get a while.
+    for _ in range(600 if end in ("SIGTERM", "SIGKILL") else 0):
+        if running(pids):
+            time.sleep(0.05)
+    left = running(pids)
+    for process in left:
+        process.kill()
+    assert not left
