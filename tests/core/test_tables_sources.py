@@ -113,7 +113,7 @@ def test_lists_are_refused_only_where_they_are_used():
 
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zip"])
 def test_compressed_files_are_told_by_their_content(tmp_path, monkeypatch, suffix):
-    TABLE.to_csv(path := tmp_path / f"t.csv.{suffix}", encoding="utf-16")
+    TABLE.to_csv(path := tmp_path / f"t.csv.{suffix}", encoding="utf-16-le")
     TABLE.to_stata(stata := tmp_path / f"t.dta.{suffix}")
     path = path.rename(tmp_path / "t")
     assert [gap(path), gap(stata)] == pytest.approx([0.2] * 2)

@@ -296,6 +296,33 @@ def test_polars_and_arrow_tables_are_released(kind, suffix):
         assert getattr(pl, f"read_{suffix}")(out).rows() == frame.rows()
 
 
+@pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
+@pytest.mark.parametrize(
+    "sex",
+    [
+        A == 1,
+        pd.cut(A, [-1, 0, 1]),
+        pd.to_datetime(A, unit="D"),
+        pd.to_timedelta(A, unit="D"),
+        [("f", 1)[a] for a in A],
+        [(b"f", b"m")[a] for a in A],
+    ],
+    ids=["booleans", "intervals", "dates", "durations", "mixed", "bytes"],
+)
+def test_groups_of_any_type_are_released_and_audited(sex, out):
+    publish(TABLE.assign(sex=sex), out, 30)
+    naive = TABLE.groupby("sex")["y"].mean().diff().iloc[1]
+    assert abs(audit(out, prediction="y", group="sex").estimate) == pytest.approx(abs(naive))
+
+
+def test_other_columns_of_any_type_keep_their_values():
+    publish(TABLE.assign(year=pd.Period("2020"), band=pd.cut(NUMBERS, [-1, N])))
+    assert pd.read_csv("out.csv").loc[0, ["year", "band"]].tolist() == [2020, "(-1, 400]"]
+    nested = pl.DataFrame({"sex": SEX.tolist(), "tags": [["a"]] * N, "r": [{"b": "c"}] * N})
+    publish(pa.table(nested), "out.parquet", EXACT)
+    assert pl.read_parquet("out.parquet").equals(nested)
+
+
 @pytest.mark.parametrize(("suffix", "name"), [("xlsx", "workbook"), ("dta", "Stata")])
 def test_formats_with_hidden_parts_are_refused(suffix, name):
     (TABLE.to_excel if suffix == "xlsx" else TABLE.to_stata)(f"in.{suffix}")

@@ -35,7 +35,8 @@ def numbers_in(column: Column) -> Floats | None:
 
 def ranks(column: Column, texts: Sequence[str]) -> Ints:
     """Each row's place in the alphabet, given a text for each of the column's values."""
-    return np.unique(np.array(texts, dtype=object), return_inverse=True)[1][column.codes]
+    places = np.unique(np.array(texts, dtype=object), return_inverse=True)[1]
+    return np.asarray(places[column.codes], dtype=np.int64)
 
 
 def _sorts_the_groups(key: NDArray[Any], codes: Ints) -> bool:

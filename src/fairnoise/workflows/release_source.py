@@ -151,10 +151,11 @@ def open_source(
         what = "Parquet" if kind == "parquet" else "delimited text"
         raise InputError(f"a release keeps the input's format, {what}, unlike the name {target}")
     if not isinstance(table, Path):
-        whole, index = whole_table(table)
+        whole, index = whole_table(table, pandas_types=suffix == ".parquet")
         # pandas' own values name its intervals and periods; other sources can be read only once.
-        groups = frame_columns(as_frame(table if hasattr(table, "iloc") else whole), [group], form)
-        return ArrowSource(whole, index, group, form, target), groups[group]
+        frame = as_frame(table if hasattr(table, "iloc") else whole)
+        groups = frame_columns(frame, [group], form)[group]
+        return ArrowSource(whole, index, group, form, target), groups
     if kind == "text":
         source = TextSource(table, group, form, target)
         return source, source.groups

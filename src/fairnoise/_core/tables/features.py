@@ -66,7 +66,7 @@ def _indicators(column: Column) -> Floats:
             f"column {column.name!r} has {len(names):,} different texts or codes, too many for a "
             "feature. Leave it out with ignore or features"
         )
-    return (codes[:, None] == np.arange(1, len(names))).astype(float)
+    return np.asarray(codes[:, None] == np.arange(1, len(names)), dtype=float)
 
 
 def feature_matrix(

@@ -22,6 +22,8 @@ def as_texts(values: Iterable[object]) -> pa.ChunkedArray:
 
 def plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """A column as whole numbers, 64-bit floats, booleans or text."""
+    if isinstance(values.type, pa.BaseExtensionType):
+        return as_texts(values.to_pylist())
     try:
         if pa.types.is_dictionary(values.type):
             values = values.cast(values.type.value_type)
@@ -102,14 +104,17 @@ def as_frame(source: Any) -> Frame:
     )
 
 
-def whole_table(source: Any) -> tuple[pa.Table, list[str]]:
-    """Every column of a data frame, and the names of those that were its index."""
+def whole_table(source: Any, *, pandas_types: bool) -> tuple[pa.Table, list[str]]:
+    """Every column of a data frame, and the names of those that were its index.
+
+    With `pandas_types`, pandas can restore its types. Without, periods and intervals are text.
+    """
     if isinstance(source, pa.Table):
         return source, []
     frame = as_frame(source)
     index = [frame.header[position] for position in frame.index]
-    if hasattr(source, "iloc"):
-        try:  # This way records the index and the pandas types.
+    if pandas_types and hasattr(source, "iloc"):
+        try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 return pa.Table.from_pandas(source), index

@@ -37,9 +37,15 @@ def pandas_layout(schema: pa.Schema) -> dict[str, Any] | None:
 
 
 def _bare(field: pa.Field) -> pa.Field:
-    """A field without its metadata, at any depth."""
+    """A field without metadata at any depth, nor view types, whose rows Arrow cannot pick."""
     kind = field.type
-    if pa.types.is_struct(kind):
+    if kind in (pa.string_view(), pa.binary_view()):
+        kind = pa.large_string() if kind == pa.string_view() else pa.large_binary()
+    elif pa.types.is_dictionary(kind):
+        kind = pa.dictionary(
+            kind.index_type, _bare(pa.field("", kind.value_type)).type, kind.ordered
+        )
+    elif pa.types.is_struct(kind):
         kind = pa.struct([_bare(child) for child in kind])
     elif pa.types.is_map(kind):
         kind = pa.map_(_bare(kind.key_field), _bare(kind.item_field))
@@ -64,35 +70,30 @@ def _sorted_categories(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.DictionaryArray.from_arrays(indices, whole.dictionary.take(order))])
 
 
-def _without_views(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Arrow cannot pick rows from its view types, which polars uses."""
-    kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
-    if kind not in (pa.string_view(), pa.binary_view()):
-        return values
-    solid = pa.large_string() if kind == pa.string_view() else pa.large_binary()
-    if pa.types.is_dictionary(values.type):
-        return values.cast(pa.dictionary(values.type.index_type, solid, values.type.ordered))
-    return values.cast(solid)
-
-
 def published_table(table: pa.Table) -> pa.Table:
     """The table's cells, names and types, and nothing else that was stored with them."""
-    columns = [_sorted_categories(_without_views(values)) for values in table.columns]
-    fields = [_bare(f.with_type(c.type)) for f, c in zip(table.schema, columns, strict=True)]
+    fields = [_bare(field) for field in table.schema]
+    columns = [
+        _sorted_categories(values if values.type == field.type else values.cast(field.type))
+        for values, field in zip(table.columns, fields, strict=True)
+    ]
     layout = pandas_layout(table.schema)
     metadata = {"pandas": json.dumps(layout)} if layout else None
     return pa.table(columns, pa.schema(fields, metadata)).combine_chunks()
 
 
-def _with_groups(table: pa.Table, name: str, names: Sequence[str], codes: Ints) -> pa.Table:
+def _with_groups(
+    table: pa.Table, name: str, names: Sequence[str], codes: Ints, for_text: bool
+) -> pa.Table:
     position = find_column(table.column_names, name)
     field = table.field(position)
     categorical = pa.types.is_dictionary(field.type)
     kind = field.type.value_type if categorical else field.type
     values = pa.array(names, pa.string())
-    as_text = isinstance(kind, pa.BaseExtensionType)
+    as_text = for_text or isinstance(kind, pa.BaseExtensionType)
     try:
-        values = values if as_text else values.cast(kind)
+        if not as_text:
+            values = (values.cast(pa.int64()) if pa.types.is_duration(kind) else values).cast(kind)
     except pa.ArrowException:
         raise InputError(f"column {name!r} holds {field.type}, unlike the groups {names}") from None
     if len(codes) != len(table):
@@ -120,7 +121,8 @@ def rewrite_table(
 
     The copy's `final` name settles whether it is text or Parquet, and its compression.
     """
-    table, suffix = _with_groups(table, name, names, codes), inner_suffix(final)
+    suffix = inner_suffix(final)
+    table = _with_groups(table, name, names, codes, suffix in TEXT_SUFFIXES)
     try:
         with packed(target, final) as stream:
             if suffix in TEXT_SUFFIXES:
