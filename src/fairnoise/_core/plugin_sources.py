@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.machinery import PathFinder
 from pathlib import Path
 
@@ -49,14 +50,18 @@ class Sources:
             found += [other for other in self.imports[name] if other not in found]
         return set(found)
 
+    @cached_property
+    def _digests(self) -> dict[str, str]:
+        return {
+            path: hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+            for files in self.files.values()
+            for path, content in files.items()
+        }
+
     def digest(self, modules: set[str]) -> str:
         """A digest of these modules' code, whatever the folder and the line endings."""
-        files = sorted(
-            (path, content.replace(b"\r\n", b"\n"))
-            for module in modules
-            for path, content in self.files[module].items()
-        )
-        return hashlib.sha256(repr(files).encode()).hexdigest()
+        paths = sorted(path for module in modules for path in self.files[module])
+        return hashlib.sha256(repr([(p, self._digests[p]) for p in paths]).encode()).hexdigest()
 
 
 def _imported_names(content: bytes) -> Iterator[str]:

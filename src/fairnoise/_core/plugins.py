@@ -12,6 +12,7 @@ import importlib
 import importlib.util
 import linecache
 import os
+import pickle
 import re
 import sys
 import tempfile
@@ -28,9 +29,7 @@ from .plugin_sources import Sources
 PREFIX = "_fairnoise_plugin_"
 # Names a folder that someone else removes, for a process that will be killed and not exit.
 SCRATCH_VARIABLE = "FAIRNOISE_SCRATCH"
-_STUB = """from fairnoise._core.plugins import Sources, replace_stub
-replace_stub(__name__, {sources!r})
-"""
+_STUB = "from fairnoise._core.plugins import replace_stub\nreplace_stub(__name__, {file!r})\n"
 
 
 class _Namespace:
@@ -159,14 +158,17 @@ def _write_stubs(namespace: _Namespace) -> None:
     folder.mkdir(exist_ok=True)
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
+    stored = folder / f"{namespace.names[namespace.sources.main]}.pickle"
+    if not stored.exists():
+        stored.write_bytes(pickle.dumps(namespace.sources))
     for name in namespace.names.values():
         if not (stub := folder / f"{name}.py").exists():
-            stub.write_text(_STUB.format(sources=namespace.sources), encoding="utf-8")
+            stub.write_text(_STUB.format(file=str(stored)), encoding="utf-8")
 
 
-def replace_stub(name: str, sources: Sources) -> None:
-    """In a child process, run the module that a stub stands for."""
-    _register(sources)
+def replace_stub(name: str, file: str) -> None:
+    """In a child process, run the module that a stub stands for. `file` holds its sources."""
+    _register(pickle.loads(Path(file).read_bytes()))
     spec = _PrivateNames.find_spec(name)
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
