@@ -14,9 +14,9 @@ from fairnoise._core.checks import (
     as_probabilities,
     as_rng,
     as_vector,
+    check_aligned,
     check_count,
     check_lengths,
-    check_number,
     check_positive,
 )
 from fairnoise._core.errors import FairnoiseWarning, InputError
@@ -38,12 +38,11 @@ def laplace_mean(
     >>> round(laplace_mean([0.2, 0.4] * 5000, 1.0, rng=0), 2)
     0.3
     """
-    if np.shape(bounds) != (2,) or check_number("bounds[0]", bounds[0]) >= check_number(
-        "bounds[1]", bounds[1]
-    ):
+    ends = as_vector("bounds", bounds)
+    if len(ends) != 2 or ends[0] >= ends[1]:
         raise InputError(f"bounds must be (low, high) with low below high; got {bounds!r}")
-    clipped = as_vector("values", values).clip(*bounds)
-    scale = (bounds[1] - bounds[0]) / (len(clipped) * check_positive("epsilon", epsilon))
+    clipped = as_vector("values", values).clip(*ends)
+    scale = (ends[1] - ends[0]) / (len(clipped) * check_positive("epsilon", epsilon))
     draws = None if size is None else check_count("size", size)
     return as_rng(rng).laplace(clipped.mean(), scale, draws)
 
@@ -72,6 +71,7 @@ def private_gap(
     codes, groups = encode_groups(a, name="a")
     labels = labels_for(rule, y, len(codes))
     check_lengths(y_pred=predicted, a=codes, y=labels)
+    check_aligned(y_pred=y_pred, a=a, y=y)
     loss, each = rule.loss(predicted, labels), check_positive("epsilon", epsilon) / 2
 
     def private_mean(members: Any) -> Any:

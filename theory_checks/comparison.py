@@ -1,12 +1,28 @@
 """The two sides of a claim."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from fairnoise._core.checks import check_positive
 from fairnoise._core.errors import InputError
+
+
+def _check_names(names: object) -> None:
+    if not isinstance(names, tuple | list) or [isinstance(n, str) for n in names] != [True, True]:
+        raise InputError(f"names must be a pair of texts, one for each side; got {names!r}")
+
+
+def _decide(test: Callable[[], object], left: Any, right: Any) -> bool:
+    try:
+        holds = test()
+    except (TypeError, ValueError):
+        holds = None
+    if not isinstance(holds, bool | np.bool_):
+        raise InputError(f"compare one value with one value; got {left!r}, {right!r}")
+    return bool(holds)
 
 
 @dataclass(frozen=True)
@@ -19,12 +35,6 @@ class Comparison:
     holds: bool
     names: tuple[str, str]
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.holds, bool | np.bool_):
-            raise InputError(f"compare one value with one value; got {self.left!r}, {self.right!r}")
-        if isinstance(self.names, str) or len(self.names) != 2:
-            raise InputError(f"names must be a pair, one for each side; got {self.names!r}")
-
     def __bool__(self) -> bool:
         return bool(self.holds)
 
@@ -36,16 +46,21 @@ def equal(
     left: Any, right: Any, names: tuple[str, str] = _SIDES, *, within: float = 0
 ) -> Comparison:
     """The sides are equal: numbers, truth values, or laws. `within` allows for floating point."""
+    check_positive("within", within, zero=True)
+    _check_names(names)
     if isinstance(left, Mapping) and isinstance(right, Mapping) and left != right:
         point = min(p for p in {*left, *right} if left.get(p) != right.get(p))
         at = f" at (x, y) = {point}"
         return Comparison(
             left.get(point, 0), "=", right.get(point, 0), False, (names[0] + at, names[1] + at)
         )
-    holds = left == right or (within > 0 and abs(left - right) <= within)
+    holds = _decide(
+        lambda: left == right or (within > 0 and abs(left - right) <= within), left, right
+    )
     return Comparison(left, "=", right, holds, names)
 
 
 def at_most(left: Any, right: Any, names: tuple[str, str] = _SIDES) -> Comparison:
     """The left side does not exceed the right."""
-    return Comparison(left, "≤", right, left <= right, names)
+    _check_names(names)
+    return Comparison(left, "≤", right, _decide(lambda: left <= right, left, right), names)

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
 
-from fairnoise._core.checks import check_count
+from fairnoise._core.checks import check_count, check_instance
 from fairnoise._core.errors import FairnoiseWarning, InputError
 
 from .comparison import Comparison
@@ -66,6 +66,8 @@ class Claim:
     variants: list[Claim] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        check_instance("name", self.name, str, "text")
+        check_instance("statement", self.statement, str, "text")
         if not any(isinstance(value, st.SearchStrategy) for value in self.arguments.values()):
             raise InputError(f"{self.name} draws nothing: write @claim(case=cases()) or the like")
         try:
@@ -184,6 +186,8 @@ def claim(*misplaced: Any, **arguments: Any) -> Callable[[Callable[..., Any]], C
         raise InputError("name each strategy after its argument, as in @claim(case=cases())")
 
     def decorate(function: Callable[..., Any]) -> Claim:
+        if not callable(function) or not hasattr(function, "__name__"):
+            raise InputError(f"@claim decorates a function; got {function!r}")
         statement = " ".join((function.__doc__ or function.__name__).split())
         return Claim(function.__name__, statement, function, arguments)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Ints, Seed, as_rng, check_count
+from fairnoise._core.checks import Floats, Ints, Seed, as_rng, check_count, check_instance
 from fairnoise._core.errors import InputError
 
 from .exact_tail import TIE
@@ -43,6 +43,7 @@ def draw_gaps(
     >>> gaps.round(3).ravel()
     array([0.2, 0.2, 0.2, 0.2, 0.2])
     """
+    check_instance("setting", setting, GapSetting)
     rates, generator, events = setting.rates(rate1, rate0), as_rng(rng), setting.events
     if rates is None:
         raise InputError("drawing gaps needs the classifier's rate1 and rate0")

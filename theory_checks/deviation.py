@@ -17,7 +17,7 @@ MAX_EXACT_TERMS = 5e8
 
 def check_method(method: str, vc_dimension: int | None, choices: tuple[str, ...] = METHODS) -> int:
     """The VC dimension, which the method `vc` needs and no other takes."""
-    if method not in choices:
+    if not isinstance(method, str) or method not in choices:
         raise unknown("method", method, choices)
     if (method == "vc") != (vc_dimension is not None):
         raise InputError("the method 'vc' needs vc_dimension, and no other method takes it")

@@ -8,8 +8,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Integral, Rational
 from typing import Any, TypeAlias, TypeVar
 
+from fairnoise._core.checks import as_matrix
 from fairnoise._core.errors import InputError, unknown
 from fairnoise.simulator import CCNoise, MCNoise
 
@@ -44,7 +46,7 @@ class Classifier:
 
     def loss(self, constraint: str) -> Loss:
         """The expected loss at (x, y) that the constraint compares between groups."""
-        if constraint not in EVENTS:
+        if not isinstance(constraint, str) or constraint not in EVENTS:
             raise unknown("constraint", constraint, EVENTS)
         if constraint == "error_rate":
             return lambda x, y: 1 - self(x) if y else self(x)
@@ -60,6 +62,23 @@ def mixture(*parts: tuple[Any, Mapping[Key, Fraction]]) -> dict[Key, Fraction]:
     return {point: mass for point, mass in mixed.items() if mass}
 
 
+def _check_classifier(f: Classifier) -> Classifier:
+    if not hasattr(f, "loss"):
+        raise InputError(f"f must be a classifier, as `classifiers` draws; got {f!r:.80}")
+    return f
+
+
+def _check_weights(weights: Any) -> None:
+    if not isinstance(weights, Mapping):
+        raise InputError(f"weights must map each (x, y, group) to a weight; got {weights!r:.80}")
+    for cell, weight in weights.items():
+        shaped = isinstance(cell, tuple) and len(cell) == 3
+        if not (shaped and isinstance(cell[2], Integral) and int(cell[2]) >= 0):
+            raise InputError(f"a cell must be (x, y, group), with groups from 0 up; got {cell!r}")
+        if not isinstance(weight, Rational):
+            raise InputError(f"a weight must be a whole number or a Fraction; got {weight!r}")
+
+
 class Distribution:
     """A law of (X, Y, group), from a weight for each (x, y, group).
 
@@ -72,6 +91,7 @@ class Distribution:
     """
 
     def __init__(self, weights: Mapping[tuple[int, int, int], Fraction | int]) -> None:
+        _check_weights(weights)
         total = sum(weights.values())
         if total <= 0 or min(weights.values()) < 0:
             raise InputError(f"weights must be at least 0, and not all 0; got {dict(weights)}")
@@ -132,6 +152,7 @@ class Distribution:
 
     def gap(self, f: Classifier, constraint: str = "demographic_parity") -> Fraction:
         """Signed for one gap between two groups, else the largest absolute one."""
+        _check_classifier(f)
         loss, labels = f.loss(constraint), EVENTS[constraint]
         if self.n_groups == 2 and len(labels) == 1:
             return self.difference(loss, labels[0])
@@ -140,7 +161,7 @@ class Distribution:
 
     def error(self, f: Classifier) -> Fraction:
         """P(ŷ ≠ Y)."""
-        return self.mean(f.loss("error_rate"))
+        return self.mean(_check_classifier(f).loss("error_rate"))
 
     def contaminate(self, alpha: Any, beta: Any, noisy_rate: Any) -> Distribution:
         """The paper's equation 6, for any rates in [0, 1]."""
@@ -163,6 +184,12 @@ class Distribution:
                 raise InputError("corrupting an exact distribution needs the noise's noisy_rate")
             return self.contaminate(*map(Fraction, (noise.alpha, noise.beta, noise.noisy_rate)))
         matrix = flip_matrix(noise) if isinstance(noise, CCNoise) else noise
+        flips = as_matrix("noise, unless an MCNoise or a CCNoise,", matrix)
+        if len(flips) < self.n_groups or abs(flips.sum(axis=1) - 1).max() > 1e-8:
+            raise InputError(
+                f"the flips need a row that sums to 1 for each of {self.n_groups} groups; "
+                f"got {matrix!r}"
+            )
         return self.flip(lambda x, y, a: matrix[a])
 
 

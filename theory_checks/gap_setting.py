@@ -123,7 +123,7 @@ class GapSetting:
     def __post_init__(self) -> None:
         if not isinstance(self.noise, MCNoise | CCNoise):
             raise InputError(f"noise must be an MCNoise or a CCNoise; got {self.noise!r}")
-        for name in ("label_rate1", "label_rate0"):
+        for name in ("noisy_rate", "base_rate", "label_rate1", "label_rate0"):
             if getattr(self, name) is not None:
                 check_rate(name, getattr(self, name))
         _ = self.events
@@ -176,7 +176,7 @@ class GapSetting:
             return None
         columns = []
         for name, rate in (("rate1", rate1), ("rate0", rate0)):
-            values = list(rate) if np.ndim(rate) else [rate] * len(self.events)
+            values = list(rate) if np.iterable(rate) else [rate] * len(self.events)
             if len(values) != len(self.events):
                 raise InputError(
                     f"{name} must be a number, or one for each event of {self.constraint} "

@@ -5,7 +5,9 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Any
 
-from fairnoise._core.checks import as_matrix
+import numpy as np
+
+from fairnoise._core.checks import as_matrix, is_sparse
 from fairnoise._core.errors import InputError
 
 
@@ -41,7 +43,8 @@ def worst_case_scale(mixing: Any) -> Fraction:
         raise InputError(f"mixing must be square, for 2 groups or more; got shape {array.shape}")
     if array.min() < 0 or abs(array.sum(axis=1) - 1).max() > 1e-8:
         raise InputError("each row of mixing must hold rates in [0, 1] that sum to 1")
+    exact = array if is_sparse(mixing) else np.asarray(mixing)  # the second keeps Fractions
     return Fraction(2) / max(
         sum(abs(x - y) for x, y in zip(one, other, strict=True))
-        for one, other in combinations(invert(mixing), 2)
+        for one, other in combinations(invert(exact.tolist()), 2)
     )

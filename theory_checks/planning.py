@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-from fairnoise._core.checks import check_count, check_positive, check_rate
+from fairnoise._core.checks import check_count, check_instance, check_positive, check_rate
 from fairnoise._core.errors import InputError
 from fairnoise.simulator import CCNoise, MCNoise
 
@@ -161,6 +161,7 @@ def rows_needed(setting: GapSetting, margin: float, **options: Any) -> SamplePla
     >>> rows_needed(GapSetting(MCNoise(0.1, 0.2, 0.4)), 0.05, rate1=0.6, rate0=0.4).n
     3199
     """
+    check_instance("setting", setting, GapSetting)
     margin = _check_margin(margin)
     return _plan(
         "n", lambda n: (setting, n, margin) if n else None, 1000, int(MAX_SEARCH), **options
@@ -169,6 +170,7 @@ def rows_needed(setting: GapSetting, margin: float, **options: Any) -> SamplePla
 
 def margin_afforded(setting: GapSetting, n: int, **options: Any) -> SamplePlan:
     """The least margin that `n` rows keep, with the options of `rows_needed`."""
+    check_instance("setting", setting, GapSetting)
     n = check_count("n", n)
     return _plan("margin", lambda margin: (setting, n, margin), 2.0, MAX_SEARCH, **options)
 
@@ -179,6 +181,7 @@ def noise_afforded(setting: GapSetting, n: int, margin: float, **options: Any) -
     The setting's noise says only of which kind: α = β for an MCNoise, and for a CCNoise equal flip
     rates, whose `epsilon` is the most privacy. The options are those of `rows_needed`.
     """
+    check_instance("setting", setting, GapSetting)
     n, margin = check_count("n", n), _check_margin(margin)
     kind = CCNoise if isinstance(setting.noise, CCNoise) else MCNoise
     held = setting.mixture.noisy_rate if setting.base_rate is None else None

@@ -14,8 +14,16 @@ from typing import Any
 import numpy as np
 
 from fairnoise._core.binomial import lower_limit, upper_limit
-from fairnoise._core.checks import Floats, Seed, as_rng, check_count, check_positive, check_rate
+from fairnoise._core.checks import (
+    Floats,
+    Seed,
+    as_rng,
+    check_count,
+    check_positive,
+    check_rate,
+)
 from fairnoise._core.errors import InputError
+from fairnoise._core.tables.arguments import check_switch
 
 from .privacy_events import choose_event
 
@@ -95,6 +103,7 @@ def audit_privacy(
     tail = (1 - check_rate("confidence", confidence, strict=True)) / 2
     if not callable(mechanism):
         raise InputError(f"mechanism must be a function of (data, rng); got {mechanism!r}")
+    check_switch("vectorized", vectorized)
     codes: dict[Any, int] = {}
     outputs = []
     for data in (first, second):

@@ -13,6 +13,8 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from fairnoise._core.checks import check_count, check_instance
+from fairnoise._core.tables.arguments import check_switch
 from fairnoise.simulator import CCNoise, MCNoise
 
 from .distribution import EVENTS, Classifier, Distribution
@@ -32,9 +34,13 @@ _RATES = (
 )
 
 
-@cache
 def rates(*, zero: bool = True, one: bool = True) -> st.SearchStrategy[Any]:
     """Fractions in [0, 1]: a quarter are at an end or within 1/1000 of it."""
+    return _rates(check_switch("zero", zero), check_switch("one", one))
+
+
+@cache
+def _rates(zero: bool, one: bool) -> st.SearchStrategy[Any]:
     return st.sampled_from([r for r in _RATES if (zero or r != 0) and (one or r != 1)])
 
 
@@ -60,9 +66,13 @@ def cc_noises(draw: st.DrawFn) -> CCNoise:
     return CCNoise(plus, (1 - plus) * draw(_BELOW_ONE))
 
 
-@st.composite
-def flip_matrices(draw: st.DrawFn, n_groups: int) -> tuple[tuple[Fraction, ...], ...]:
+def flip_matrices(n_groups: int) -> st.SearchStrategy[tuple[tuple[Fraction, ...], ...]]:
     """Rows of P(Ã=j | A=a). Each keeps the group more often than not, so it is invertible."""
+    return _flip_matrices(check_count("n_groups", n_groups, minimum=2))
+
+
+@st.composite
+def _flip_matrices(draw: st.DrawFn, n_groups: int) -> tuple[tuple[Fraction, ...], ...]:
     rows = []
     for group in range(n_groups):
         row = [draw(_counts(0)) for _ in range(n_groups - 1)]
@@ -87,12 +97,20 @@ def _extra_rows(groups: tuple[int, ...]) -> st.SearchStrategy[Any]:
     return st.lists(_rows((0, 1), groups), max_size=MAX_EXTRA_ROWS)
 
 
-@st.composite
-def distributions(draw: st.DrawFn, n_groups: int = 2, *, both_labels: bool = False) -> Distribution:
+def distributions(
+    n_groups: int = 2, *, both_labels: bool = False
+) -> st.SearchStrategy[Distribution]:
     """Joint laws on up to four points, with no empty group.
 
     Groups may be tiny, and label rates may be 0 or 1 unless `both_labels` is set.
     """
+    return _distributions(
+        check_count("n_groups", n_groups, minimum=2), check_switch("both_labels", both_labels)
+    )
+
+
+@st.composite
+def _distributions(draw: st.DrawFn, n_groups: int, both_labels: bool) -> Distribution:
     groups = tuple(range(n_groups))
     needed = [(0,), (1,)] if both_labels else [(0, 1)]
     rows = [draw(_rows(labels, (group,))) for group in groups for labels in needed]
@@ -104,7 +122,7 @@ def distributions(draw: st.DrawFn, n_groups: int = 2, *, both_labels: bool = Fal
 
 def classifiers(distribution: Distribution) -> st.SearchStrategy[Classifier]:
     """Any randomised classifier on the distribution's points."""
-    return _scores(tuple(distribution.points))
+    return _scores(tuple(check_instance("distribution", distribution, Distribution).points))
 
 
 @cache
@@ -128,9 +146,13 @@ _LOSS_VALUES = st.sampled_from(
 )
 
 
-@st.composite
-def losses(draw: st.DrawFn, distribution: Distribution) -> LossTable:
+def losses(distribution: Distribution) -> st.SearchStrategy[LossTable]:
     """Any loss in [−10, 10] on the distribution's (x, y) pairs."""
+    return _losses(check_instance("distribution", distribution, Distribution))
+
+
+@st.composite
+def _losses(draw: st.DrawFn, distribution: Distribution) -> LossTable:
     pairs = dict.fromkeys(cell[:2] for cell in distribution.mass)
     return LossTable({pair: draw(_LOSS_VALUES) for pair in pairs})
 
@@ -150,20 +172,35 @@ class Case:
         return self.clean.corrupt(self.noise)
 
 
-@st.composite
 def cases(
-    draw: st.DrawFn,
     noise: st.SearchStrategy[Any] | None = None,
     clean: st.SearchStrategy[Distribution] | None = None,
     *,
     classifier: bool = True,
     loss: bool = False,
-) -> Case:
+) -> st.SearchStrategy[Case]:
     """A Case, by default from `mc_noises()` and `distributions()`, with a classifier."""
-    law = draw(_DISTRIBUTIONS if clean is None else clean)
+    noise, clean = (
+        _MC_NOISES if noise is None else noise,
+        _DISTRIBUTIONS if clean is None else clean,
+    )
+    for name, strategy in (("noise", noise), ("clean", clean)):
+        check_instance(name, strategy, st.SearchStrategy, "a strategy, such as st.just(value)")
+    return _cases(noise, clean, check_switch("classifier", classifier), check_switch("loss", loss))
+
+
+@st.composite
+def _cases(
+    draw: st.DrawFn,
+    noise: st.SearchStrategy[Any],
+    clean: st.SearchStrategy[Distribution],
+    classifier: bool,
+    loss: bool,
+) -> Case:
+    law = draw(clean)
     return Case(
         law,
-        draw(_MC_NOISES if noise is None else noise),
+        draw(noise),
         draw(classifiers(law)) if classifier else None,
         draw(losses(law)) if loss else None,
     )
