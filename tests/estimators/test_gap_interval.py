@@ -206,3 +206,12 @@ def test_a_flip_matrix_is_rejected_where_no_single_share_is_out_of_range():
     enough = math.ceil(math.log(9 / 1e-4) / (2 * shortfall**2) / 10)
     assert "shares reject" in rejected((shares * enough)[:, None, None], noise)
     assert not rejected((shares * (enough - 1))[:, None, None], noise)
+
+
+def test_a_flip_matrix_is_rejected_where_one_share_is_above_its_greatest_rate():
+    noise = MatrixNoise(0.7 * np.eye(3) + 0.1)
+    most = int(stats.binom.isf(1e-4 / 9, 1000, 0.8))
+    for count in (most, most + 1):
+        rest = (1000 - count) // 2
+        counts = np.array([count, rest, 1000 - count - rest])[:, None, None]
+        assert ("shares reject" in rejected(counts, noise)) == (count > most)

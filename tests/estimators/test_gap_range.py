@@ -102,3 +102,19 @@ def test_the_robust_bound_adds_both_distances_before_it_rescales():
     for wrong, tv in ((noise, [0.1]), (noise, [0.1] * 3), (noise, 1.5), (CCNoise(0, 0), 0.1)):
         with pytest.raises(InputError, match=r"tv must|noise must"):
             robust_gap_bound(0.1, wrong, tv)
+
+
+def test_among_three_groups_the_search_ends_where_a_group_is_kept_by_chance_alone():
+    """Only group 0 flips, by halves to each other one, and the search stops at 2/3 of it."""
+    data = np.repeat([1, 0, 0, 0], [10, 990, 5000, 5000]), np.repeat(range(3), [1000, 5000, 5000])
+    most = MatrixNoise([[0.8, 0.1, 0.1], [0, 1, 0], [0, 0, 1]])
+
+    def gap(rate):
+        moved = rate / 2 / (1 - rate)
+        return 0.01 + 10 * moved / (5000 - 1000 * moved)
+
+    inside, beyond = (
+        gap_sensitivity(*data, MatrixNoise(np.eye(3)), most, tau=gap(rate)).flips_at
+        for rate in (0.66, 0.67)
+    )
+    assert (inside.flip[0, 0], beyond) == (pytest.approx(0.34), None)
