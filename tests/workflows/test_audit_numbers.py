@@ -222,6 +222,7 @@ def test_two_labels_share_the_risk():
         (("stay", "go"), ("go", "go"), "go"),
         (("stay", "go"), ("stay", "stay"), "go"),
         (("stay", "go"), (1, 1), "go"),
+        (("stay", "go"), ("bad", "bad"), "go"),
         ((0.25, 0.75), (0, 1), ()),
     ],
 )

@@ -146,6 +146,7 @@ def test_parquet_keeps_nested_types_without_their_notes_and_no_order_of_the_grou
         frame["size"] = pd.Categorical(["small", "big"], ["small", "big"], ordered=True)
         made = pa.Table.from_pandas(frame)
         for name, kind, value in (
+            ("plain", pa.list_(item), [1, 2, 3]),
             ("large", pa.large_list(item), [1]),
             ("fixed", pa.list_(item, 2), [1, 2]),
             ("map", pa.map_(pa.string(), item.with_name("value")), [("a", 1)]),
@@ -187,3 +188,12 @@ def test_a_seed_and_an_input_that_is_noisy_already_each_get_a_warning(tmp_path):
     assert [warning.filename for warning in caught] == [__file__]
     with pytest.raises(InputError, match="never writes over"):
         release(first.path, first.path, group="group", epsilon=1)
+
+
+def test_groups_of_a_pandas_type_become_text_and_other_columns_keep_theirs(tmp_path):
+    days = pd.period_range("2020", periods=2, freq="D")
+    table = pd.DataFrame({"before": days, "group": days, "later": days})
+    path = release(table, tmp_path / "out.parquet", group="group", epsilon=700).path
+    found = pd.read_parquet(path)
+    assert found.pop("group").tolist() == ["2020-01-01", "2020-01-02"]
+    assert found.equals(table.drop(columns="group"))
