@@ -101,7 +101,7 @@ def test_shuffling_in_batches_changes_nothing(cells, monkeypatch):
     assert tests() == whole
 
 
-@pytest.mark.parametrize("columns", [1, 3, 8, 11])
+@pytest.mark.parametrize("columns", [1, 3, 8, 9, 11])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_features_pvalue_is_that_of_all_arrangements_within_the_strata(columns, seed):
     true, observed = np.repeat([0, 1], [8, 6]), np.array([1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1])

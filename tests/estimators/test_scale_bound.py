@@ -49,8 +49,9 @@ def test_features_that_say_nothing_give_zero_even_on_sorted_rows(ones):
         assert scale_lower_bound(X, a, random_state=0) == 0
 
 
-def test_too_few_rows_give_zero():
-    a = np.arange(30) % 2
+@pytest.mark.parametrize("n", [2, 3, 30])
+def test_too_few_rows_give_zero(n):
+    a = np.arange(n) % 2
     assert scale_lower_bound(a[:, None], a, confidence=0.5, random_state=0) == 0
 
 
