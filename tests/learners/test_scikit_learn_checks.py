@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fairnoise import learners
@@ -15,6 +16,8 @@ class WithGroups:
         labels = None if y is None else np.asarray(y)
         if y is not None and set(labels.ravel().tolist()) == {1, 2}:
             labels = labels - 1  # many checks call their two classes 1 and 2
+        if sparse.issparse(X) and y is not None:
+            labels = labels % 2  # before 1.7, the sparse checks ignore the tag for two classes
         groups = np.arange(np.size(labels)) % 2
         return super().fit(X, labels, sensitive_features=groups, sample_weight=sample_weight)
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 from scipy.optimize import linprog
 
 from fairnoise.simulator import CCNoise, MatrixNoise, MCNoise, Population
@@ -111,7 +111,7 @@ EDGES = {
 
 @pytest.mark.parametrize("edge", EDGES)
 def test_strategies_reach_the_edge(edge):
-    case = find(cases(), EDGES[edge], settings=settings(max_examples=300, phases=["generate"]))
+    case = find(cases(), EDGES[edge], settings=settings(max_examples=300, phases=[Phase.generate]))
     assert sum(case.noisy.mass.values()) == 1
     assert all(type(mass) is Fraction for mass in case.noisy.mass.values())
 

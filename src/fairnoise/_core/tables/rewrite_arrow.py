@@ -114,6 +114,14 @@ def _with_groups(
     return table.set_column(position, field.with_type(column.type), column)
 
 
+def _without_categories(table: pa.Table) -> pa.Table:
+    """Text has no categories, and older versions of Arrow cannot convert polars' to pandas."""
+    columns = [
+        c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in table.columns
+    ]
+    return pa.table(columns, table.column_names)
+
+
 def rewrite_table(
     table: pa.Table, name: str, names: Sequence[str], codes: Ints, target: Path, final: Path
 ) -> None:
@@ -126,7 +134,9 @@ def rewrite_table(
     try:
         with packed(target, final) as stream:
             if suffix in TEXT_SUFFIXES:
-                frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+                frame = _without_categories(table).to_pandas(
+                    ignore_metadata=True, integer_object_nulls=True
+                )
                 text = frame.to_csv(index=False, sep="\t" if suffix == ".tsv" else ",")
                 stream.write(text.encode())
             else:
