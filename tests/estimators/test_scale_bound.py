@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from fairnoise.estimators import scale_lower_bound
+from fairnoise.estimators import scale_bound, scale_lower_bound
 from fairnoise.simulator import CCNoise
 
 
@@ -63,3 +63,16 @@ def test_it_comes_close_to_the_scale_from_below(shape):
     observed = a ^ (rng.random(4000) < 0.1)
     # The limits alone cost about 0.07 at this size, even with a perfect ranking.
     assert 0.68 < scale_lower_bound(X, observed.astype(int), random_state=0) < 0.8
+
+
+def test_a_tail_counts_its_own_rows_and_not_the_next(monkeypatch):
+    def score(X, a, train, test, rng):
+        """A perfect ranking, but for the row just past 45% from each end."""
+        order, edge = np.argsort(a[test], kind="stable"), math.ceil(0.45 * len(test))
+        order[[edge, -edge - 1]] = order[[-edge - 1, edge]]
+        return np.argsort(order)
+
+    monkeypatch.setattr(scale_bound, "_score", score)
+    a = np.repeat([0, 1], 1000)
+    found = scale_lower_bound(a[:, None], a, random_state=0)
+    assert found == pytest.approx(closed_form(1000, 1000, (0.45, 0.45), 0.95), rel=1e-9)
