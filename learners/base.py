@@ -14,6 +14,7 @@ from fairnoise._core.checks import (
     Ints,
     Seed,
     as_binary,
+    as_floats,
     as_rng,
     check_aligned,
     check_lengths,
@@ -21,11 +22,14 @@ from fairnoise._core.checks import (
 from fairnoise._core.errors import FairnoiseWarning, InputError, warn
 from fairnoise._core.features import Features, as_features, is_frame, take_rows
 from fairnoise._core.fitting import all_or_nothing
-from fairnoise.simulator import Constraint, encode_groups, event_gaps, get_constraint, overall_gap
+from fairnoise.estimators.gaps.evidence.membership import CellMembership
+from fairnoise.learners.solvers.problem import Problem, Tolerance, tolerances
+from fairnoise.learners.solvers.rules import Mixture
+from fairnoise.simulator.groups import encode_groups
+from fairnoise.simulator.measures.measure import Measure
+from fairnoise.simulator.measures.registry import get_constraint
 
 from .draws import uniform_by_row
-from .problem import Problem, Tolerance, tolerances
-from .rules import Mixture
 
 PREDICT_STREAM, FIT_STREAM = 0x70726564, 0x666974
 
@@ -223,15 +227,36 @@ class ConstrainedClassifier(PathClassifier):
         problem = self._problem(
             labels, sensitive_features, constraint, sample_weight, group_weights
         )
+        return self._solve(X, problem)
+
+    @all_or_nothing
+    def fit_problem(self, X: Features, y: Ints, problem: Problem) -> Self:
+        """`fit`, for a caller that has set up the problem from any kind of evidence."""
+        return self._solve(self._begin(X, y)[0], problem)
+
+    def _solve(self, X: Features, problem: Problem) -> Self:
+        self.groups_ = tuple(problem.groups)
         self._solved: Solver | None = self._solver(X, problem)
         self._summary = problem.without_rows()
         return self._settle()
 
     def _problem(
-        self, y: Ints, groups: Any, constraint: Constraint, sample_weight: Any, group_weights: Any
+        self, y: Ints, groups: Any, constraint: Measure, sample_weight: Any, group_weights: Any
     ) -> Problem:
-        codes, self.groups_ = encode_groups(groups)
-        return Problem(y, codes, self.groups_, constraint, sample_weight, group_weights)
+        codes, labels = encode_groups(groups)
+        k, mixing = len(labels), None
+        if group_weights is not None:
+            mixing = as_floats("group_weights", group_weights)
+            if mixing.shape not in ((k, k), (2, k, k)) or not np.isfinite(mixing).all():
+                raise InputError(f"group_weights must be finite, of shape {(k, k)} or {(2, k, k)}")
+        return Problem(y, CellMembership(codes, y, k, mixing), labels, constraint, sample_weight)
+
+    def _reported(self) -> Measure:
+        """The measure that `gap_` and `gaps_` report."""
+        return self._summary.constraint
+
+    def _tolerances(self) -> Floats:
+        return tolerances(self.tau, self._summary.constraint)
 
     def without_rows(self) -> Self:
         other = super().without_rows()
@@ -243,10 +268,10 @@ class ConstrainedClassifier(PathClassifier):
         if self._solved is None:
             raise InputError(NO_ROWS)
         problem = self._summary
-        self._mixture = mixture = self._solved.solve(tolerances(self.tau, problem.constraint))
-        gaps = event_gaps(problem.means(mixture.tally))
-        self.gaps_ = dict(zip(problem.constraint.events, gaps.tolist(), strict=True))
-        self.gap_, self.error_ = float(overall_gap(gaps)), float(mixture.tally[-1])
+        self._mixture = mixture = self._solved.solve(self._tolerances())
+        measure, means = self._reported(), problem.means(mixture.tally)
+        self.gaps_ = dict(zip(measure.events, measure.gaps(means).tolist(), strict=True))
+        self.gap_, self.error_ = float(measure.gap(means)), float(mixture.tally[-1])
         self.constant_weight_ = mixture.constant_weight
         self.is_constant_ = self.constant_weight_ > 1 - 1e-9
         if self.is_constant_:

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from fairnoise._core.checks import Floats, Ints
-from fairnoise.simulator import Constraint, LinearMixture, as_linear_mixture, positive_rate
+from fairnoise.simulator import LinearMixture
+from fairnoise.simulator.measures.measure import Measure
+from fairnoise.simulator.populations.predictors import as_linear_mixture, positive_rate
 
 
-def gapless_rate(constraint: Constraint, y: Ints, weights: Floats | None = None) -> float:
+def gapless_rate(constraint: Measure, y: Ints, weights: Floats | None = None) -> float:
     """The most accurate constant whose gap is 0 in any population."""
     return 0.5 if constraint.on_error else float(np.average(y, weights=weights) > 0.5)
 

@@ -10,8 +10,7 @@ import pandas as pd
 from fairnoise._core.arguments import check_text, check_type, column_names
 from fairnoise._core.errors import InputError, unknown
 from fairnoise.benchmarks import summarize
-
-from .style import setting
+from fairnoise.reports.plots.style import setting
 
 
 def measure(

@@ -1,26 +1,16 @@
 """Group labels, and their codes 0 to k−1."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairnoise._core.checks import Ints
+from fairnoise._core.checks import Ints, n_rows
 from fairnoise._core.errors import InputError
 
 MAX_GROUPS = 100
-
-
-class NamesGroups(Protocol):
-    """The part of a noise model that settles which label is which group."""
-
-    @property
-    def groups(self) -> Sequence[Hashable] | None: ...
-    @property
-    def n_groups(self) -> int: ...
-    @property
-    def symmetric(self) -> bool: ...
+UNLABELLED = -1  # the code of a row whose true group is not known
 
 
 def check_group_labels(groups: Any, k: int) -> tuple[Hashable, ...] | None:
@@ -64,35 +54,35 @@ def _distinct(name: str, values: Any) -> tuple[Ints, list[Hashable]]:
 
 def encode_groups(
     values: Any,
-    noise: NamesGroups | None = None,
+    groups: Sequence[Hashable] | None = None,
     *,
+    n_groups: int | None = None,
+    any_order: bool = True,
     name: str = "sensitive_features",
     allow_empty: bool = False,
 ) -> tuple[Ints, tuple[Hashable, ...]]:
     """Code each row's group as 0 to k−1, and return the codes with the label of each.
 
-    The noise model's `groups` settles the order. Without it, labels 0 to k−1 stand for
-    themselves, and other labels are sorted only where the order cannot change a gap's size.
+    `groups` settles the order. Without it, labels 0 to `n_groups` − 1 stand for themselves, and
+    other labels are sorted, which needs `any_order`: that the order cannot change a gap's size.
 
     >>> encode_groups(["m", "f", "m"])
     (array([1, 0, 1]), ('f', 'm'))
     """
     codes, found = _distinct(name, values)
-    if noise is None:
+    labels: Sequence[Hashable]
+    if groups is not None:
+        labels = check_group_labels(groups, n_groups or max(2, n_rows("groups", groups))) or ()
+    elif n_groups is None:
         if len(found) < 2:
             raise InputError(f"{name} holds only the group {found[0]!r}: the other one is empty")
         return codes, tuple(found)
-
-    k = noise.n_groups
-    labels: Sequence[Hashable]
-    if noise.groups is not None:
-        labels = noise.groups
-    elif set(found) <= set(range(k)):
-        labels = range(k)
-    elif len(found) != k:
-        cause = "a group is empty" if len(found) < k else "too many groups"
-        raise InputError(f"{cause}: the noise has {k} groups, and {name} holds {found}")
-    elif noise.symmetric:
+    elif set(found) <= set(range(n_groups)):
+        labels = range(n_groups)
+    elif len(found) != n_groups:
+        cause = "a group is empty" if len(found) < n_groups else "too many groups"
+        raise InputError(f"{cause}: the noise has {n_groups} groups, and {name} holds {found}")
+    elif any_order:
         labels = found
     else:
         raise InputError(
@@ -103,7 +93,7 @@ def encode_groups(
         raise InputError(f"{name} holds {strangers}, but the noise's groups are {list(labels)}")
     if not allow_empty and (empty := [label for label in labels if label not in found]):
         raise InputError(f"group {empty[0]!r} is empty: no row of {name} has it")
-    return np.array([labels.index(label) for label in found])[codes], tuple(labels)
+    return np.array([list(labels).index(label) for label in found])[codes], tuple(labels)
 
 
 def count_groups(values: Any, name: str = "sensitive_features") -> int:
@@ -114,3 +104,25 @@ def count_groups(values: Any, name: str = "sensitive_features") -> int:
 def label_array(labels: Sequence[Hashable]) -> NDArray[Any]:
     """The labels as an array to index by code, each keeping its type."""
     return np.array(labels, dtype=None if len(set(map(type, labels))) == 1 else object)
+
+
+def code_subset(a_true: Any, labels: Sequence[Hashable]) -> Ints:
+    """The code of each true group, and UNLABELLED where it is missing (NaN or None)."""
+    import pandas as pd
+
+    values = np.asarray(a_true, dtype=object)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise InputError(f"a_true must hold one group per row; got shape {values.shape}")
+    try:
+        codes, found = pd.factorize(values)
+    except TypeError as error:
+        raise InputError(f"a_true must hold numbers or text that name groups ({error})") from None
+    if strangers := [value for value in found if value not in labels]:
+        raise InputError(
+            f"a_true holds {strangers[:5]}, but the groups are {list(labels)}; mark the rows "
+            "outside the labelled subset with NaN or None"
+        )
+    coded: Ints = np.array([*(labels.index(value) for value in found), UNLABELLED])[codes]
+    return coded

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from .counterexample import Counterexample
+    from fairnoise.theory_checks.exact.counterexample import Counterexample
 
 FORMAT = 1
 

@@ -11,12 +11,12 @@ from fairnoise._core.errors import InputError
 from fairnoise._core.files import reachable_path
 from fairnoise._core.plugin_sources import read_sources
 from fairnoise._core.plugins import load_sources
+from fairnoise.theory_checks.exact.conjecture import Claim
+from fairnoise.theory_checks.privacy.checks import privacy_checks
+from fairnoise.theory_checks.statistical.samplers import sampler_checks
 
 from . import claims as builtin
-from .conjecture import Claim
-from .privacy_checks import privacy_checks
 from .results import CheckReport, CheckResult
-from .sampler_checks import sampler_checks
 
 # The order of the paper; any other module in claims/ follows.
 READING_ORDER = ("lemma1", "theorem2", "special_cases", "optimum", "lemma3", "limits")

@@ -5,11 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 from fairnoise._core.checks import Floats
-from fairnoise.learners import blind_classifier
+from fairnoise.benchmarks.spec.populations import population_of, sample_of
+from fairnoise.benchmarks.spec.row import Row, Scalar
+from fairnoise.learners.fair.classifier import blind_classifier
 from fairnoise.simulator import LinearMixture, Population
-
-from ..populations import population_of, sample_of
-from ..row import Row, Scalar
 
 
 @lru_cache(maxsize=16)

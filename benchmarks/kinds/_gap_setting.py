@@ -6,11 +6,11 @@ from typing import Any
 
 from fairnoise._core.checks import check_count, check_positive, check_rate
 from fairnoise._core.errors import InputError
-from fairnoise.simulator import CONSTRAINTS
-from fairnoise.theory_checks import GapSetting, Rates, noise_from
-
-from ..kind import Axis
-from ..row import Scalar
+from fairnoise.benchmarks.spec.kind import Axis
+from fairnoise.benchmarks.spec.row import Scalar
+from fairnoise.simulator.measures.registry import CONSTRAINTS
+from fairnoise.simulator.noise.registry import noise_from
+from fairnoise.theory_checks import GapSetting, Rates
 
 Values = Mapping[str, Any]
 # The recorded exact values stop at sums of this many terms, about 35,000 rows.
@@ -41,7 +41,7 @@ def settle(values: Values) -> dict[str, Scalar]:
 @lru_cache(maxsize=4096)
 def _question(*given: Any) -> tuple[GapSetting, Rates]:
     values = dict(zip(_QUESTION, given, strict=True))
-    noise = noise_from(**{axis: values[axis] for axis in _NOISE})
+    noise: Any = noise_from(**{axis: values[axis] for axis in _NOISE})
     setting = GapSetting(
         noise, values["constraint"], **{axis: values[axis] for axis in _POPULATION}
     )

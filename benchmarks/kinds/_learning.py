@@ -10,22 +10,24 @@ from typing import Any
 from fairnoise import estimators
 from fairnoise._core.checks import check_flag, check_positive, check_rate
 from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise.benchmarks.spec.kind import Axis, Undefined
+from fairnoise.benchmarks.spec.populations import cached_by_noise, population_of
+from fairnoise.benchmarks.spec.row import Row, Scalar
+from fairnoise.estimators.noise.registry import as_estimator
 from fairnoise.learners import ConstantClassifierWarning
 from fairnoise.simulator import (
-    CONSTRAINTS,
     CCNoise,
+    KnownNoise,
     MatrixNoise,
-    MCNoise,
-    Noise,
     Population,
     Sample,
-    positive_rate,
     sample_gap,
 )
+from fairnoise.simulator.measures.registry import CONSTRAINTS
+from fairnoise.simulator.noise.channel import Noise
+from fairnoise.simulator.noise.known import is_known
+from fairnoise.simulator.populations.predictors import positive_rate
 
-from ..kind import Axis, Undefined
-from ..populations import cached_by_noise, population_of
-from ..row import Row, Scalar
 from ._methods import ASSUMED, LEARNERS, METHODS, READ_BY, Training, as_learner, check_method, train
 
 ROUNDING = 1e-9  # a gap this far above τ is no overshoot
@@ -36,7 +38,7 @@ AXES = {
     **dict.fromkeys(ASSUMED, Axis(check=check_rate)),
     "method": Axis("cor_scale", choices=list(METHODS), plugin=check_method),
     "learner": Axis("fair", choices=list(LEARNERS), plugin=as_learner),
-    "estimator": Axis("auto", choices=estimators.names, plugin=estimators.as_estimator),
+    "estimator": Axis("auto", choices=estimators.names, plugin=as_estimator),
     "confidence": Axis(0.95, check=partial(check_rate, strict=True)),
     "ratio": Axis(0.8, check=check_rate),
     "timed": Axis(False, check=check_flag),
@@ -74,11 +76,11 @@ def _overall_flips(population: Population, noise: Any) -> CCNoise | MatrixNoise:
     return MatrixNoise(flip, groups=groups)
 
 
-def _told(row: Row, noise: Noise) -> MCNoise | CCNoise | MatrixNoise:
+def _told(row: Row, noise: Noise) -> KnownNoise:
     """Of noise outside the model, a method is told the overall flip rates."""
     if row[ASSUMED[0]] is not None:
         return CCNoise(*(row[axis] for axis in ASSUMED))
-    if isinstance(noise, MCNoise | CCNoise | MatrixNoise):
+    if is_known(noise):
         return noise
     return _overall_flips(population_of(row), noise)
 

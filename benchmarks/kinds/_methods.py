@@ -8,25 +8,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 
 from fairnoise import learners
 from fairnoise._core.checks import as_matrix
 from fairnoise._core.errors import FairnoiseWarning, InputError
 from fairnoise._core.seeds import draw_seed
-from fairnoise.simulator import (
-    CCNoise,
-    LinearMixture,
-    MatrixNoise,
-    MCNoise,
-    Sample,
-    cell_totals,
-    encode_groups,
-    get_constraint,
-    why_empty,
-)
-
-from ..row import Row, Scalar
+from fairnoise.benchmarks.spec.row import Row, Scalar
+from fairnoise.learners.base import is_fair_learner
+from fairnoise.learners.fair.classifier import blind_classifier
+from fairnoise.simulator import KnownNoise, LinearMixture, Sample
+from fairnoise.simulator.measures.gaps import cell_totals, why_empty
+from fairnoise.simulator.measures.registry import get_constraint
 
 LEARNERS = {
     "fair": learners.FairClassifier,
@@ -41,7 +34,7 @@ def as_learner(value: Any) -> Any:
     """A new, unfitted fair learner from a name, a class or an instance."""
     made = LEARNERS[value] if isinstance(value, str) else value
     made = made() if isinstance(made, type) else made
-    if not learners.is_fair_learner(made):
+    if not is_fair_learner(made):
         raise InputError(
             "expected a fair learner: clonable, with the parameters tau and constraint, and "
             f"sensitive_features in fit; got {value!r}"
@@ -55,59 +48,45 @@ class Training:
 
     row: Row
     sample: Sample
-    noise: MCNoise | CCNoise | MatrixNoise
+    noise: KnownNoise
 
     def key(self, name: str, *axes: str) -> tuple[Scalar, ...]:
         return name, *(self.row.labels[axis] for axis in ("constraint", "learner", *axes))
 
-    def fit(self, model: Any, groups: Any, tau: Any, rng: np.random.Generator) -> Any:
+    def fit(self, model: Any, groups: Any, tau: Any, rng: np.random.Generator, **given: Any) -> Any:
         model.set_params(constraint=self.row["constraint"], tau=tau)
         if model.get_params().get("random_state", 0) is None:
             model.set_params(random_state=draw_seed(rng))
-        fitted = model.fit(self.sample.X, self.sample.y, sensitive_features=groups)
+        fitted = model.fit(self.sample.X, self.sample.y, sensitive_features=groups, **given)
         return model if fitted is None else fitted
 
-    def path(self, key: tuple[Scalar, ...], model: Any, groups: Any, tau: Any) -> Any:
+    def path(self, key: tuple[Scalar, ...], model: Any, groups: Any, tau: Any, **given: Any) -> Any:
         """`model` at `tau`. One that has `at` is fitted once, for all the rows with this key."""
         if not hasattr(model, "at"):
             return self.fit(model, groups, tau, self.row.data_rng(key))
-        return self.row.shared(key, partial(self.fit, model, groups, 1.0)).at(tau)
+        return self.row.shared(key, partial(self.fit, model, groups, 1.0, **given)).at(tau)
 
     def plain(self, name: str, groups: Any, tau: Any, *axes: str) -> Any:
         """The row's learner, taking `groups` for the true ones."""
         return self.path(self.key(name, *axes), as_learner(self.row["learner"]), groups, tau)
 
-    def noisy(self, model: Any, *axes: str) -> Any:
+    def noisy(self, model: Any, *axes: str, **given: Any) -> Any:
         """`model` on the observed groups; `axes` are those that went into making it."""
         key = self.key(str(self.row.labels["method"]), *ASSUMED, *axes)
-        return self.path(key, model, self.sample.a_noisy, self.row["tau"])
-
-
-class _SharedPath(BaseEstimator):  # type: ignore[misc]
-    """A fair learner that hands back the fit which `cor` uses too."""
-
-    takes_group_weights = True
-
-    def __init__(self, at_tau: Callable[[Any], Any], constraint: str = "", tau: Any = 1.0) -> None:
-        self.at_tau = at_tau
-        self.constraint = constraint
-        self.tau = tau
-
-    def fit(self, X: Any, y: Any, *, sensitive_features: Any) -> Any:
-        return self.at_tau(self.tau)
+        return self.path(key, model, self.sample.a_noisy, self.row["tau"], **given)
 
 
 def _rescaled(training: Training, noise: Any, *axes: str) -> Any:
     learner, groups = as_learner(training.row["learner"]), training.sample.a_noisy
-    # With two groups coded 0 and 1, the reduction gives its learner just what `cor` does.
-    if isinstance(training.row["learner"], str) and hasattr(learner, "at") and _coded(training):
-        learner = _SharedPath(lambda tau: training.plain("cor", groups, tau))
-    return training.noisy(learners.NoiseTolerantClassifier(learner, noise), *axes)
-
-
-def _coded(training: Training) -> bool:
-    noise = training.noise
-    return noise.n_groups == 2 and not noise.groups and training.sample.a_noisy.dtype.kind == "i"
+    model = learners.NoiseTolerantClassifier(learner, noise)
+    # With two groups, the reduction would give its learner just what `cor` does.
+    if (
+        training.noise.n_groups == 2
+        and isinstance(training.row["learner"], str)
+        and hasattr(learner, "at")
+    ):
+        return training.noisy(model, *axes, path=training.plain("cor", groups, 1.0))
+    return training.noisy(model, *axes)
 
 
 def _guaranteed(training: Training, noise: Any) -> Any:
@@ -120,7 +99,7 @@ def _guaranteed(training: Training, noise: Any) -> Any:
 
 def _unconstrained(training: Training) -> Any:
     sample = training.sample
-    return training.row.shared("blind", lambda _: learners.blind_classifier(sample.X, sample.y))
+    return training.row.shared("blind", lambda _: blind_classifier(sample.X, sample.y))
 
 
 def _constant(training: Training) -> LinearMixture:
@@ -136,7 +115,7 @@ def _denoise(training: Training) -> Any:
             sample.X, sample.a_noisy, noise, random_state=draw_seed(rng)
         ),
     )
-    codes, labels = encode_groups(groups, noise, allow_empty=True)
+    codes, labels = noise.encode(groups, allow_empty=True)
     if why_empty(cell_totals(None, codes, sample.y, 2), get_constraint(row["constraint"]), labels):
         message = "Rank Pruning left a group empty, so denoise is unconstrained"
         warnings.warn(message, FairnoiseWarning, stacklevel=1)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from fairnoise._core.checks import check_count, check_rate
+from fairnoise.benchmarks.spec.kind import Axis, Kind
+from fairnoise.benchmarks.spec.populations import population_of
+from fairnoise.benchmarks.spec.row import Row
 from fairnoise.estimators import mc_assumption_test
-from fairnoise.simulator import FeatureFlips, LabelFlips, MatrixNoise, Noise, population_names
-
-from ..kind import Axis, Kind
-from ..populations import population_of
-from ..row import Row
+from fairnoise.simulator import FeatureFlips, LabelFlips, MatrixNoise, population_names
+from fairnoise.simulator.noise.channel import Noise
 
 PERMUTATIONS = 399
 

@@ -9,12 +9,17 @@ import numpy as np
 from fairnoise import estimators
 from fairnoise._core.checks import as_matrix, check_count, check_flag, check_positive
 from fairnoise._core.errors import InputError
+from fairnoise.benchmarks.spec.kind import Axis, Kind
+from fairnoise.benchmarks.spec.populations import (
+    noise_of,
+    population_of,
+    sample_of,
+    with_population,
+)
+from fairnoise.benchmarks.spec.row import Row
+from fairnoise.estimators.noise.registry import as_estimator
 from fairnoise.learners import ConstantClassifierWarning, FairClassifier
-from fairnoise.simulator import Sample, encode_groups
-
-from ..kind import Axis, Kind
-from ..populations import noise_of, population_of, sample_of, with_population
-from ..row import Row
+from fairnoise.simulator import Sample
 
 INTEGRATION_ROWS = 40_000
 KERNEL_METHODS = ("km1", "km2")
@@ -50,12 +55,12 @@ def replicate(row: Row) -> dict[str, Any]:
 
 def _coded(row: Row) -> Sample:
     sample, order = sample_of(row), population_of(row).mc_noise(noise_of(row))
-    a, a_noisy = (encode_groups(g, order, allow_empty=True)[0] for g in (sample.a, sample.a_noisy))
+    a, a_noisy = (order.encode(g, allow_empty=True)[0] for g in (sample.a, sample.a_noisy))
     return Sample(sample.X, sample.y, a, a_noisy)
 
 
 def _fit(row: Row, sample: Sample) -> Any:
-    estimator = estimators.as_estimator(row["estimator"])
+    estimator = as_estimator(row["estimator"])
     if estimator.random_state is None:
         estimator.set_params(random_state=row.rng)
     if row["kernel_rows"] is not None:
@@ -85,7 +90,7 @@ def _after_reduction(row: Row, sample: Sample, scale: float) -> tuple[float, flo
 
 
 def _check_plugin(value: Any) -> None:
-    estimator = estimators.as_estimator(value)
+    estimator = as_estimator(value)
     if isinstance(estimator, estimators.MatrixEstimator) or estimator.label is not None:
         raise InputError("the benchmark compares estimators of α and β over all rows")
     if estimator.groups is not None:
@@ -94,7 +99,7 @@ def _check_plugin(value: Any) -> None:
 
 def _settle(values: Mapping[str, Any]) -> dict[str, Any]:
     own = values["estimator"]
-    sees_subset = estimators.as_estimator(own).needs_labelled_subset
+    sees_subset = as_estimator(own).needs_labelled_subset
     return {
         "labelled": min(values["labelled"], values["n"]) if sees_subset else None,
         "kernel_rows": values["kernel_rows"] if own in KERNEL_METHODS else None,

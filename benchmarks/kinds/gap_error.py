@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fairnoise._core.checks import check_count
+from fairnoise.benchmarks.spec.kind import Axis, Kind, Undefined
+from fairnoise.benchmarks.spec.row import Row, Scalar
 from fairnoise.theory_checks import GapSetting, Rates, draw_errors, exact_terms, miss_probability
 
-from ..kind import Axis, Kind, Undefined
-from ..row import Row, Scalar
 from ._gap_setting import AXES, EXACT_TERMS, Values, describe, question_of, settle
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from fairnoise._core.checks import check_rate
 from fairnoise._core.errors import FairnoiseWarning
+from fairnoise.benchmarks.spec.kind import Axis, Kind, Undefined
+from fairnoise.benchmarks.spec.populations import noise_of, sample_of, with_population
+from fairnoise.benchmarks.spec.row import Row
 from fairnoise.estimators import estimate_gap
-from fairnoise.simulator import CONSTRAINTS
+from fairnoise.simulator.measures.registry import CONSTRAINTS
 
-from ..kind import Axis, Kind, Undefined
-from ..populations import noise_of, sample_of, with_population
-from ..row import Row
 from ._fixed_rule import predictions, record
 
 

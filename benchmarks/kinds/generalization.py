@@ -3,12 +3,18 @@
 from functools import lru_cache
 from typing import Any
 
+from fairnoise.benchmarks.spec.kind import Kind, Undefined
+from fairnoise.benchmarks.spec.populations import (
+    noise_of,
+    population_of,
+    sample_of,
+    with_population,
+)
+from fairnoise.benchmarks.spec.row import Row
 from fairnoise.learners import best_fair_classifier
-from fairnoise.simulator import FinitePopulation, Noise, Population, Sample
+from fairnoise.simulator import FinitePopulation, Population, Sample
+from fairnoise.simulator.noise.channel import Noise
 
-from ..kind import Kind, Undefined
-from ..populations import noise_of, population_of, sample_of, with_population
-from ..row import Row
 from . import _learning
 
 MAX_POINTS = 1000  # with more distinct points, the best classifier of all memorises the labels

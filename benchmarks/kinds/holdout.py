@@ -8,18 +8,15 @@ import numpy as np
 
 from fairnoise._core.checks import check_rate
 from fairnoise._core.errors import InputError
-from fairnoise.simulator import (
-    FinitePopulation,
-    Sample,
-    corrupt,
-    label_array,
-    positive_rate,
-    take_rows,
-)
+from fairnoise._core.features import take_rows
+from fairnoise.benchmarks.spec.kind import Axis, Kind
+from fairnoise.benchmarks.spec.populations import noise_of, population_of, with_population
+from fairnoise.benchmarks.spec.row import Row, Scalar
+from fairnoise.simulator import FinitePopulation, Sample, corrupt
+from fairnoise.simulator.groups import label_array
+from fairnoise.simulator.noise.known import is_known
+from fairnoise.simulator.populations.predictors import positive_rate
 
-from ..kind import Axis, Kind
-from ..populations import noise_of, population_of, with_population
-from ..row import Row, Scalar
 from . import _learning
 
 
@@ -47,7 +44,7 @@ def _settle(values: Mapping[str, Any]) -> dict[str, Scalar]:
         raise InputError("holdout splits a table of equally weighted rows; use generalization")
     if values["n"] is not None:
         raise InputError("holdout uses every row of the table: leave n out, or use generalization")
-    if values["noise"] is not None and hasattr(values["noise"], "channel"):
+    if values["noise"] is not None and not is_known(values["noise"]):
         raise InputError("holdout takes noise within the model only; use generalization")
     return _learning.settle(values)
 

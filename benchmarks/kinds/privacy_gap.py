@@ -3,16 +3,14 @@
 from typing import Any
 
 from fairnoise._core.checks import check_positive
+from fairnoise.benchmarks.spec.kind import Axis, Kind
+from fairnoise.benchmarks.spec.populations import noise_of, sample_of, with_population
+from fairnoise.benchmarks.spec.row import Row
 from fairnoise.estimators import estimate_gap
-from fairnoise.simulator import (
-    CONSTRAINTS,
-    sample_gap,
-)
+from fairnoise.simulator import sample_gap
+from fairnoise.simulator.measures.registry import CONSTRAINTS
 from fairnoise.theory_checks import private_gap
 
-from ..kind import Axis, Kind
-from ..populations import noise_of, sample_of, with_population
-from ..row import Row
 from ._fixed_rule import predictions, record
 
 

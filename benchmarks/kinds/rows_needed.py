@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from fairnoise.benchmarks.spec.kind import Kind, Undefined
+from fairnoise.benchmarks.spec.row import Row, Scalar
 from fairnoise.theory_checks import (
     GapSetting,
     Rates,
@@ -14,8 +16,6 @@ from fairnoise.theory_checks import (
     simulated_miss,
 )
 
-from ..kind import Kind, Undefined
-from ..row import Row, Scalar
 from ._gap_setting import AXES, EXACT_TERMS, Values, describe, question_of, settle
 
 # The search starts from the same place in every scenario, so that no formula guides it.

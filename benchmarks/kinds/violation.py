@@ -7,19 +7,19 @@ import numpy as np
 
 from fairnoise._core.checks import check_number
 from fairnoise._core.errors import InputError
+from fairnoise.benchmarks.spec.kind import Axis, Kind
+from fairnoise.benchmarks.spec.populations import noise_of, population_of, with_population
+from fairnoise.benchmarks.spec.row import Row, Scalar
 from fairnoise.simulator import (
     CCNoise,
     FeatureFlips,
     LabelFlips,
-    Noise,
     Population,
     ProxyGroups,
     WorstCaseFlips,
 )
+from fairnoise.simulator.noise.channel import Noise
 
-from ..kind import Axis, Kind
-from ..populations import noise_of, population_of, with_population
-from ..row import Row, Scalar
 from . import _learning, generalization
 
 VIOLATIONS = ("none", "label", "feature", "worst_case", "proxy", "proxy_draw")

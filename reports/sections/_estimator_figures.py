@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
+from fairnoise.reports.plots.grids import heat_map, zip_plot
+from fairnoise.reports.plots.style import GUIDE, setting
+from fairnoise.reports.render.parts import Figure, Table
+
 from ..exponents import fit_exponent
-from ..grid_plots import heat_map, zip_plot
-from ..parts import Figure, Table
-from ..plots import BANDS, legend, lines, panels
-from ..style import GUIDE, setting
 from ..summaries import measure
 
 SWEPT = ("separation", "anchor_mass", "base_rate", "dimension")

@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import Z, label_axes
+from fairnoise.reports.plots.style import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION
 
-from ..plots import Z, label_axes
-from ..style import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION
 from ..summaries import measure
 
 MAX_PANELS = 9

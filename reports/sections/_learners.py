@@ -9,11 +9,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import BANDS, dots, legend, lines, panels, tau_line
+from fairnoise.reports.plots.grids import nested_loop
+from fairnoise.reports.plots.style import GUIDE, setting
+from fairnoise.reports.render.parts import Figure, Table
 
-from ..grid_plots import nested_loop
-from ..parts import Figure, Table
-from ..plots import BANDS, dots, legend, lines, panels, tau_line
-from ..style import GUIDE, setting
 from ..summaries import means, measure, plus_minus, slices
 
 MAX_PANELS = 12

@@ -4,10 +4,10 @@ import pandas as pd
 from scipy.stats import binom
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
+from fairnoise.reports.plots.style import GUIDE
+from fairnoise.reports.render.parts import Figure, Section, Table
 
-from ..parts import Figure, Section, Table
-from ..plots import BANDS, legend, lines, panels
-from ..style import GUIDE
 from ..summaries import means, measure, plus_minus, slices
 
 DESIGN = ["population", "depends_on", "flip_rate", "level", "n", "strength"]

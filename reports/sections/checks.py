@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..parts import Formula, Heading, Part, Section, Table
+from fairnoise.reports.render.parts import Formula, Heading, Part, Section, Table
 
 EXACT = (
     "Each exact claim is tried on generated distributions, noise and classifiers, in rational "

@@ -3,10 +3,10 @@
 import pandas as pd
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import BANDS, dots, panels
+from fairnoise.reports.plots.style import GUIDE, show
+from fairnoise.reports.render.parts import Figure, Heading, Section, Table
 
-from ..parts import Figure, Heading, Section, Table
-from ..plots import BANDS, dots, panels
-from ..style import GUIDE, show
 from ..summaries import means, plus_minus
 from . import _estimator_figures as figures
 from ._leaderboard import leaderboard, paired_differences, pooled_means

@@ -4,10 +4,10 @@ import pandas as pd
 from scipy.special import bdtr, bdtrc
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
+from fairnoise.reports.render.parts import Figure, Part, Section, Table
 
 from ..exponents import fit_exponent
-from ..parts import Figure, Part, Section, Table
-from ..plots import BANDS, legend, lines, panels
 from ..summaries import slices
 from ._fixed_classifier import (
     FORMULAS,

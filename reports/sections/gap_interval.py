@@ -3,11 +3,11 @@
 from scipy.stats import norm
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import legend, panels
+from fairnoise.reports.plots.grids import zip_plot
+from fairnoise.reports.plots.style import setting
+from fairnoise.reports.render.parts import Figure, Section, Table
 
-from ..grid_plots import zip_plot
-from ..parts import Figure, Section, Table
-from ..plots import legend, panels
-from ..style import setting
 from ..summaries import measure, plus_minus
 from ._learners import PARTNERS
 

@@ -3,10 +3,10 @@
 from scipy.stats import binom
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import label_axes, legend, panels, series
+from fairnoise.reports.plots.style import GUIDE
+from fairnoise.reports.render.parts import Figure, Section, Table
 
-from ..parts import Figure, Section, Table
-from ..plots import label_axes, legend, panels, series
-from ..style import GUIDE
 from ..summaries import measure, plus_minus
 from ._learners import BASELINES, Comparison
 

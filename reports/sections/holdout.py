@@ -1,8 +1,8 @@
 """Gap and error on the held-out rows of a table."""
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.render.parts import Part, Section
 
-from ..parts import Part, Section
 from ._learners import Comparison
 
 EXPLANATION = (

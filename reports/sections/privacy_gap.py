@@ -3,11 +3,11 @@
 import pandas as pd
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
+from fairnoise.reports.plots.style import GREY, show
+from fairnoise.reports.render.parts import Figure, Part, Section, Table
 
 from ..exponents import fit_exponent
-from ..parts import Figure, Part, Section, Table
-from ..plots import BANDS, legend, lines, panels
-from ..style import GREY, show
 from ..summaries import measure, slices
 
 MAX_PANELS = 9

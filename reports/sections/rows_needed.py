@@ -4,10 +4,10 @@ import pandas as pd
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import BANDS, legend, panels
+from fairnoise.reports.render.parts import Figure, Formula, Part, Section, Table
 
 from ..exponents import fit_exponent
-from ..parts import Figure, Formula, Part, Section, Table
-from ..plots import BANDS, legend, panels
 from ..summaries import plus_minus, slices
 from ._fixed_classifier import (
     FORMULAS,

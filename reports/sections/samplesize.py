@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..parts import Section, Table
+from fairnoise.reports.render.parts import Section, Table
 
 SCOPE = (
     "The margin is for the corrected gap of one classifier that was not fitted on these rows, "

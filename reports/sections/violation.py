@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 
 from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import Z, panels
+from fairnoise.reports.plots.grids import heat_map
+from fairnoise.reports.render.parts import Figure, Section
 
-from ..grid_plots import heat_map
-from ..parts import Figure, Section
-from ..plots import Z, panels
 from ..summaries import measure, plus_minus, slices
 from ._learners import MAX_PANELS, Comparison
 

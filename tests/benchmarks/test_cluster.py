@@ -88,7 +88,7 @@ def test_the_last_workers_going_is_told_and_no_process_stays(tmp_path, monkeypat
                 pid.unlink()
                 action()
 
-        monkeypatch.setattr("fairnoise.benchmarks.batches.Batches.learn", learn)
+        monkeypatch.setattr("fairnoise.benchmarks.execution.batches.Batches.learn", learn)
 
     def interrupt():
         raise KeyboardInterrupt

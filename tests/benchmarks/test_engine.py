@@ -9,7 +9,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from fairnoise.benchmarks import Study, Target, load, replay, run_study, store, summarize
+from fairnoise.benchmarks import Study, Target, load, replay, run_study, summarize
+from fairnoise.benchmarks.storage import store
 
 PLUGIN = """
 import os, pathlib, signal, time
@@ -143,7 +144,7 @@ def test_a_full_disk_loses_nothing_that_was_stored(study, tmp_path, monkeypatch)
         write(table, path)
 
     with monkeypatch.context() as patch:
-        patch.setattr("fairnoise.benchmarks.engine.STORE_SECONDS", -1)
+        patch.setattr("fairnoise.benchmarks.execution.engine.STORE_SECONDS", -1)
         patch.setattr(store.pq, "write_table", fill_up)
         with pytest.raises(OSError, match="No space"):
             run(study, tmp_path / "out")

@@ -12,7 +12,7 @@ import fairnoise
 from fairnoise import FairnoiseWarning, InputError
 from fairnoise._core.files import atomic
 from fairnoise.benchmarks import Study, load, read_study, run_study
-from fairnoise.benchmarks.store import Store
+from fairnoise.benchmarks.storage.store import Store
 from fairnoise.reports import write_report
 
 QUIET = {"workers": 0, "progress": False}
@@ -95,7 +95,7 @@ def held(monkeypatch):
     monkeypatch.setattr(os, "replace", guarded(os.replace))
     monkeypatch.setattr(os, "unlink", guarded(os.unlink))
     monkeypatch.setattr("fairnoise._core.files.WAIT_SECONDS", 0.05)
-    monkeypatch.setattr("fairnoise.benchmarks.engine.STORE_SECONDS", -1)
+    monkeypatch.setattr("fairnoise.benchmarks.execution.engine.STORE_SECONDS", -1)
     return patterns
 
 

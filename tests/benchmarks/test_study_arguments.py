@@ -11,9 +11,9 @@ import pytest
 import fairnoise
 from fairnoise import InputError, benchmarks, reports
 from fairnoise.benchmarks import Axis, Kind, Study
-from fairnoise.benchmarks.kind import get_kind, kind_names
-from fairnoise.benchmarks.plan import make_plan
-from fairnoise.benchmarks.worker import Runner
+from fairnoise.benchmarks.execution.worker import Runner
+from fairnoise.benchmarks.spec.kind import get_kind, kind_names
+from fairnoise.benchmarks.spec.plan import make_plan
 
 WRONG = {
     "none": None,

@@ -11,7 +11,7 @@ from scipy import stats
 from fairnoise import release
 from fairnoise.simulator import CCNoise, load_noise
 from fairnoise.theory_checks import audit_privacy
-from fairnoise.workflows.releases import randomised_response
+from fairnoise.workflows.release.run import randomised_response
 
 ROWS = ['007,{},"a, ""b"""', "1.50,{}, spaced ", '-0,{},"two\nlines"']
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from fairnoise._core.binomial import lower_limit, upper_limit
+from fairnoise._core.stats.binomial import lower_limit, upper_limit
 
 
 @pytest.mark.parametrize("size", [1, 2, 7, 300])

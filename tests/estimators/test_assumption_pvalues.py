@@ -9,7 +9,8 @@ import pytest
 from scipy import stats
 
 from fairnoise import InputError
-from fairnoise.estimators import assumption, mc_assumption_test
+from fairnoise.estimators import mc_assumption_test
+from fairnoise.estimators.gaps import assumption
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fairnoise.estimators import flip_link
+from fairnoise.estimators.noise.auto import flip_link
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(50, 3))

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from fairnoise.estimators import HeldOutBound
-from fairnoise.simulator import CCNoise, MatrixNoise, MCNoise, WithinLabelNoise, get_constraint
+from fairnoise.estimators.gaps.held_out import HeldOutBound
+from fairnoise.simulator import CCNoise, MatrixNoise, MCNoise, WithinLabelNoise
+from fairnoise.simulator.measures.registry import get_constraint
 
 RISK = 0.07
 THREE = MatrixNoise([[0.8, 0.15, 0.05], [0.1, 0.8, 0.1], [0.02, 0.08, 0.9]])

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
 
-from fairnoise.estimators import HeldOutBound, scale_lower_bound
+from fairnoise.estimators import scale_lower_bound
+from fairnoise.estimators.gaps.held_out import HeldOutBound
 from fairnoise.learners import NoiseTolerantClassifier
-from fairnoise.simulator import MCNoise, get_constraint
+from fairnoise.simulator import MCNoise
+from fairnoise.simulator.measures.registry import get_constraint
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairnoise.FairnoiseWarning")
 ID, GROUP, LABEL = range(3)

@@ -25,7 +25,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fairnoise import FairnoiseWarning, InputError, estimators, learners
 from fairnoise.learners import FairClassifier, FairlearnClassifier, NoiseTolerantClassifier
-from fairnoise.learners.fair import blind_classifier
+from fairnoise.learners.fair.classifier import blind_classifier
 from fairnoise.simulator import CCNoise, FinitePopulation, MCNoise, get_population, sample_gap
 
 NOISE = CCNoise(0.1, 0.1)
@@ -135,7 +135,7 @@ NESTED = {
 @pytest.mark.parametrize("routing", [False, True])
 @pytest.mark.parametrize("name", NESTED)
 def test_weights_reach_a_nested_classifier(name, routing):
-    from fairnoise.learners.weighting import fit_weighted
+    from fairnoise.learners.solvers.weighting import fit_weighted
 
     weights = np.where(Y == 1, 1.8, 0.2)
     with sklearn.config_context(enable_metadata_routing=routing):

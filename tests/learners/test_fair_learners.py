@@ -16,9 +16,10 @@ from fairnoise.learners import (
     FairlearnClassifier,
     PluginClassifier,
     best_fair_classifier,
-    blind_classifier,
 )
-from fairnoise.simulator import CONSTRAINTS, FinitePopulation, get_population, sample_gap
+from fairnoise.learners.fair.classifier import blind_classifier
+from fairnoise.simulator import FinitePopulation, get_population, sample_gap
+from fairnoise.simulator.measures.registry import CONSTRAINTS
 
 DATA = get_population("discrete", label_rate1=0.8, base_rate=0.35).sample(3000, rng=0)
 BOTH = pytest.mark.parametrize("learner", [FairClassifier, PluginClassifier])

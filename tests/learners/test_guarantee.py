@@ -4,17 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fairnoise.estimators import HeldOutBound
+from fairnoise.estimators.gaps.held_out import HeldOutBound
 from fairnoise.learners import NoiseTolerantClassifier
-from fairnoise.simulator import (
-    CCNoise,
-    LinearMixture,
-    MatrixNoise,
-    MCNoise,
-    cell_totals,
-    get_constraint,
-    get_population,
-)
+from fairnoise.simulator import CCNoise, LinearMixture, MatrixNoise, MCNoise, get_population
+from fairnoise.simulator.measures.gaps import cell_totals
+from fairnoise.simulator.measures.registry import get_constraint
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairnoise.FairnoiseWarning")
 EVEN = MCNoise(0.15, 0.15)

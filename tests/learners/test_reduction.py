@@ -12,7 +12,6 @@ from fairnoise.learners import (
     PluginClassifier,
 )
 from fairnoise.simulator import (
-    CONSTRAINTS,
     CCNoise,
     MatrixNoise,
     MCNoise,
@@ -20,6 +19,7 @@ from fairnoise.simulator import (
     get_population,
     save_noise,
 )
+from fairnoise.simulator.measures.registry import CONSTRAINTS
 
 POPULATION = get_population("gaussian", separation=3.0, label_rate1=0.85, base_rate=0.4)
 NOISE = MCNoise(0.1, 0.25)

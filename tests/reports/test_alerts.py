@@ -6,7 +6,7 @@ import pytest
 from fairnoise import run
 from fairnoise.benchmarks import Study
 from fairnoise.benchmarks.kinds import gap_error
-from fairnoise.estimators import HeldOutBound
+from fairnoise.estimators.gaps.held_out import HeldOutBound
 
 
 def page_of(study, folder):

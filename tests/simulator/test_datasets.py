@@ -6,7 +6,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from fairnoise import FairnoiseWarning
-from fairnoise.simulator import data_files, dataset_available, load_dataset
+from fairnoise.simulator import dataset_available, load_dataset
+from fairnoise.simulator.data import files as data_files
 
 BANK = b"age,balance,deposit\n20,5,yes\n30,7,no\n70,1,no\n40,2,yes\n"
 

@@ -6,7 +6,6 @@ from fairlearn import metrics
 from scipy import stats
 
 from fairnoise.simulator import (
-    CONSTRAINTS,
     CCNoise,
     Component,
     FeatureFlips,
@@ -21,6 +20,7 @@ from fairnoise.simulator import (
     get_population,
     sample_gap,
 )
+from fairnoise.simulator.measures.registry import CONSTRAINTS
 
 RULE = LinearMixture([[1.0, 0.5], [-0.2, 1.0]], [0.1, -0.3], [0.7, 0.3])
 FLIPS = CCNoise(0.2, 0.1)

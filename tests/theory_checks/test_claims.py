@@ -19,9 +19,9 @@ from fairnoise.theory_checks import (
     worst_case_scale,
 )
 from fairnoise.theory_checks.claims.optimum import best_error
-from fairnoise.theory_checks.distribution import EVENTS
-from fairnoise.theory_checks.privacy_checks import privacy_checks
-from fairnoise.theory_checks.sampler_checks import sampler_checks
+from fairnoise.theory_checks.exact.distribution import EVENTS
+from fairnoise.theory_checks.privacy.checks import privacy_checks
+from fairnoise.theory_checks.statistical.samplers import sampler_checks
 
 CLAIMS = {claim.name: claim for claim in builtin_claims()}
 

@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 from fairnoise import FairnoiseWarning
-from fairnoise.simulator import CONSTRAINTS, CCNoise, corrupt, sample_gap
+from fairnoise.simulator import CCNoise, corrupt, sample_gap
+from fairnoise.simulator.measures.registry import CONSTRAINTS
 from fairnoise.theory_checks import audit_privacy, laplace_mean, private_gap
 
 EPSILON = math.log(0.85 / 0.15)

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from fairnoise.simulator import CCNoise, FinitePopulation, MCNoise, get_constraint
+from fairnoise.simulator import CCNoise, FinitePopulation, MCNoise
+from fairnoise.simulator.measures.registry import get_constraint
 from fairnoise.theory_checks import (
     GapSetting,
     deviation_probability,

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binom
 
 from fairnoise.theory_checks import Distribution
-from fairnoise.theory_checks.sampler_checks import _compare
+from fairnoise.theory_checks.statistical.samplers import _compare
 
 
 @pytest.mark.parametrize("held", [True, False])

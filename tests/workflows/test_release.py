@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from fairnoise import FairnoiseWarning, InputError, audit, release
 from fairnoise._core.tables import rewrite
 from fairnoise._core.tables.layout import detect_delimited
-from fairnoise.workflows import releases
+from fairnoise.workflows.release import run as releases
 
 N = 400
 RNG = np.random.default_rng(0)

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from fairnoise import FairnoiseWarning, InputError, release
-from fairnoise.workflows import release_leak
-from fairnoise.workflows.releases import randomised_response
+from fairnoise.workflows.release import leak as release_leak
+from fairnoise.workflows.release.run import randomised_response
 
 
 @pytest.mark.parametrize(("k", "epsilon"), [(2, 1.0), (3, 0.25), (7, 2.5), (5, 30.0), (2, 1e4)])

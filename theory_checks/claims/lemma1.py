@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from fairnoise.simulator import MCNoise
-
-from ..comparison import Comparison, equal
-from ..conjecture import claim
-from ..distribution import mixture
-from ..strategies import Case, cases
+from fairnoise.theory_checks.exact.comparison import Comparison, equal
+from fairnoise.theory_checks.exact.conjecture import claim
+from fairnoise.theory_checks.exact.distribution import mixture
+from fairnoise.theory_checks.exact.strategies import Case, cases
 
 
 def noise_within(case: Case, label: int | None) -> Any:

@@ -13,11 +13,10 @@ from typing import Any
 from hypothesis import strategies as st
 
 from fairnoise.simulator import CCNoise
-
-from ..comparison import Comparison, at_most, equal
-from ..conjecture import claim
-from ..distribution import flip_matrix
-from ..strategies import cc_noises, rates
+from fairnoise.theory_checks.exact.comparison import Comparison, at_most, equal
+from fairnoise.theory_checks.exact.conjecture import claim
+from fairnoise.theory_checks.exact.distribution import flip_matrix
+from fairnoise.theory_checks.exact.strategies import cc_noises, rates
 
 ROUNDING = Fraction(1, 10**12)
 ODDS = rates(zero=False, one=False).map(lambda rate: 1 / rate)

@@ -6,11 +6,10 @@ from functools import partial
 from typing import Any, cast
 
 from fairnoise.simulator import CCNoise
-
-from ..comparison import Comparison, equal
-from ..conjecture import claim
-from ..distribution import Distribution, Rate, Undefined, flip_matrix
-from ..strategies import Case, cases, cc_noises
+from fairnoise.theory_checks.exact.comparison import Comparison, equal
+from fairnoise.theory_checks.exact.conjecture import claim
+from fairnoise.theory_checks.exact.distribution import Distribution, Rate, Undefined, flip_matrix
+from fairnoise.theory_checks.exact.strategies import Case, cases, cc_noises
 
 
 def _difference(case: Case, law: Distribution) -> Any:

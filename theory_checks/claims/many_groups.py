@@ -9,12 +9,17 @@ import numpy as np
 from hypothesis import strategies as st
 
 from fairnoise.simulator import MatrixNoise
-
-from ..comparison import Comparison, at_most, equal
-from ..conjecture import claim
-from ..distribution import EVENTS, Classifier, Distribution
-from ..matrix_scale import invert, worst_case_scale
-from ..strategies import WEIGHTS, Case, cases, distributions, flip_matrices
+from fairnoise.theory_checks.exact.comparison import Comparison, at_most, equal
+from fairnoise.theory_checks.exact.conjecture import claim
+from fairnoise.theory_checks.exact.distribution import EVENTS, Classifier, Distribution
+from fairnoise.theory_checks.exact.matrix_scale import invert, worst_case_scale
+from fairnoise.theory_checks.exact.strategies import (
+    WEIGHTS,
+    Case,
+    cases,
+    distributions,
+    flip_matrices,
+)
 
 THREE_GROUPS = cases(flip_matrices(3), distributions(3))
 MANY_GROUPS = st.one_of(THREE_GROUPS, cases(flip_matrices(4), distributions(4)))

@@ -8,11 +8,18 @@ from typing import Any
 from hypothesis import strategies as st
 
 from fairnoise.simulator import MCNoise
+from fairnoise.theory_checks.exact.comparison import Comparison, equal
+from fairnoise.theory_checks.exact.conjecture import claim
+from fairnoise.theory_checks.exact.distribution import EVENTS, ZERO, Distribution
+from fairnoise.theory_checks.exact.strategies import (
+    Case,
+    cases,
+    cc_noises,
+    constraints,
+    distributions,
+    rates,
+)
 
-from ..comparison import Comparison, equal
-from ..conjecture import claim
-from ..distribution import EVENTS, ZERO, Distribution
-from ..strategies import Case, cases, cc_noises, constraints, distributions, rates
 from .theorem2 import Scale, scale_within
 
 

@@ -7,11 +7,17 @@ from typing import Any
 from hypothesis import strategies as st
 
 from fairnoise.simulator import CCNoise, MCNoise
-
-from ..comparison import Comparison, at_most, equal
-from ..conjecture import claim
-from ..distribution import Distribution, Law
-from ..strategies import Case, cases, cc_noises, distributions, mc_noises, rates
+from fairnoise.theory_checks.exact.comparison import Comparison, at_most, equal
+from fairnoise.theory_checks.exact.conjecture import claim
+from fairnoise.theory_checks.exact.distribution import Distribution, Law
+from fairnoise.theory_checks.exact.strategies import (
+    Case,
+    cases,
+    cc_noises,
+    distributions,
+    mc_noises,
+    rates,
+)
 
 INSIDE = rates(zero=False, one=False)
 

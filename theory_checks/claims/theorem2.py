@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from ..comparison import Comparison, equal
-from ..conjecture import claim
-from ..distribution import EVENTS, Classifier, Distribution, Loss
-from ..strategies import Case, cases, cc_noises, rates
+from fairnoise.theory_checks.exact.comparison import Comparison, equal
+from fairnoise.theory_checks.exact.conjecture import claim
+from fairnoise.theory_checks.exact.distribution import EVENTS, Classifier, Distribution, Loss
+from fairnoise.theory_checks.exact.strategies import Case, cases, cc_noises, rates
+
 from .lemma1 import noise_within
 
 Scale: TypeAlias = Callable[[Case, int | None], Any]

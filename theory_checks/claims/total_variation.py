@@ -5,11 +5,10 @@ from fractions import Fraction
 from typing import Any
 
 from fairnoise import estimators
-
-from ..comparison import Comparison, at_most
-from ..conjecture import claim
-from ..distribution import Distribution, Law, mixture
-from ..strategies import Case, cases, rates
+from fairnoise.theory_checks.exact.comparison import Comparison, at_most
+from fairnoise.theory_checks.exact.conjecture import claim
+from fairnoise.theory_checks.exact.distribution import Distribution, Law, mixture
+from fairnoise.theory_checks.exact.strategies import Case, cases, rates
 
 
 def _distance(one: Law, other: Law) -> Any:

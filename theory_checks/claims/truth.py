@@ -7,11 +7,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from fairnoise.simulator import FinitePopulation
-
-from ..comparison import Comparison, equal
-from ..conjecture import claim
-from ..distribution import EVENTS, Distribution
-from ..strategies import Case, cases, cc_noises, constraints, mc_noises
+from fairnoise.theory_checks.exact.comparison import Comparison, equal
+from fairnoise.theory_checks.exact.conjecture import claim
+from fairnoise.theory_checks.exact.distribution import EVENTS, Distribution
+from fairnoise.theory_checks.exact.strategies import Case, cases, cc_noises, constraints, mc_noises
 
 
 def as_population(law: Distribution) -> FinitePopulation:

@@ -18,6 +18,11 @@ Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
 T = TypeVar("T")
 
 
+def is_symbolic(*values: Any) -> bool:
+    """Whether any value holds a symbol, such as sympy's. Its range cannot be checked."""
+    return any(getattr(value, "free_symbols", None) for value in values)
+
+
 def check_number(name: str, value: Any) -> float:
     """A finite real number, returned as it came so that a Fraction stays exact."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
@@ -29,6 +34,8 @@ def check_number(name: str, value: Any) -> float:
 
 def check_rate(name: str, value: Any, *, strict: bool = False) -> float:
     """A probability; with `strict`, neither 0 nor 1."""
+    if is_symbolic(value):
+        return value  # type: ignore[no-any-return]
     rate = check_number(name, value)
     if not (0 < rate < 1 if strict else 0 <= rate <= 1):
         raise InputError(f"{name} must be in {'(0, 1)' if strict else '[0, 1]'}; got {rate}")

@@ -65,7 +65,7 @@ def command(as_json: bool, **options: Any) -> None:
       fairnoise audit decisions.csv --prediction hired --group sex \\
         --rho-plus 0.15 --rho-minus 0.15 --tau 0.05
     """
-    from ..workflows.audits import audit
+    from fairnoise.workflows.audit.run import audit
 
     result = audit(**options)
     click.echo(json.dumps(result.to_dict(), indent=2) if as_json else result)

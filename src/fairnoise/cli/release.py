@@ -31,6 +31,6 @@ def command(**options: Any) -> None:
     Example:
       fairnoise release people.csv --group sex --groups f,m --epsilon 1 --out public.csv
     """
-    from ..workflows.releases import release
+    from fairnoise.workflows.release.run import release
 
     echo_if_possible(release(**options))

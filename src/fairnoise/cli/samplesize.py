@@ -118,7 +118,7 @@ def command(
       fairnoise samplesize --n 5000 --margin 0.05
       fairnoise samplesize pilot.csv --group sex --epsilon 1 --margin 0.05 --out plan
     """
-    from fairnoise.theory_checks import noise_from
+    from fairnoise.simulator.noise.registry import noise_from
 
     given, rates = _take(options, _NOISE), _take(options, _RATES)
     columns, form = _take(options, _COLUMNS), _take(options, _FORMAT)
@@ -136,8 +136,9 @@ def command(
     elif not stated and not columns["true_groups"]:
         raise click.UsageError("Give the noise that FILE's groups have, or --true-groups.")
     else:
+        from fairnoise.workflows.samplesize.pilot_table import read_pilot
+
         from .._core.tables import TableFormat
-        from ..workflows.pilot_table import read_pilot
 
         found, note = read_pilot(file, noise, constraint, form=TableFormat(**form), **columns)
         if twice := [name for name in found if rates[name] is not None]:
@@ -153,7 +154,7 @@ def command(
     else:
         click.echo("\n".join(filter(None, [*map(str, plans), note])))
     if out is not None:
-        from ..workflows.sample_sizes import sample_size_report
+        from fairnoise.workflows.samplesize.report import sample_size_report
 
         report = sample_size_report(plans, out, note=note, **options)
         if as_json:

@@ -10,7 +10,8 @@ from fairnoise._core.checks import check_count
 from fairnoise._core.errors import InputError
 from fairnoise._core.files import reachable_path
 from fairnoise.benchmarks import Plugin, Study, read_study, run_study
-from fairnoise.estimators import WrongShapeError, names
+from fairnoise.estimators import names
+from fairnoise.estimators.noise.adapters import WrongShapeError
 from fairnoise.reports import Report
 from fairnoise.simulator import dataset_available
 

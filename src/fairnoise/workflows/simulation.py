@@ -1,45 +1,22 @@
 """A sample with known noise, written to a file for other tools."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fairnoise._core.checks import check_count
 from fairnoise._core.errors import InputError
 from fairnoise._core.files import atomic
 from fairnoise.simulator import (
-    CCNoise,
-    MatrixNoise,
-    MCNoise,
-    Population,
     get_population,
-    noise_path,
     save_noise,
 )
-from fairnoise.theory_checks import noise_from
+from fairnoise.simulator.noise.files import noise_path
+from fairnoise.simulator.noise.registry import noise_from
 
 MAX_CELLS = 200_000_000
 SUFFIXES = (".csv", ".tsv", ".parquet")
-
-
-def _noise(
-    population: Population, noisy_rate: float | None, rates: dict[str, Any]
-) -> MCNoise | CCNoise | MatrixNoise:
-    noise, k = noise_from(**rates), population.n_groups
-    if noisy_rate is not None and (k > 2 or not isinstance(noise, MCNoise)):
-        raise InputError("--noisy-rate goes with --alpha and --beta; flips settle it themselves")
-    if k == 2 and isinstance(noise, MCNoise):
-        return population.mc_noise(replace(noise, noisy_rate=noisy_rate))
-    if k == 2:
-        return noise
-    if rates["epsilon"] is not None:
-        return MatrixNoise.from_epsilon(rates["epsilon"], k)
-    if set(rates.values()) != {None}:
-        raise InputError(f"this population has {k} groups: give its noise as --epsilon")
-    return MatrixNoise(np.eye(k))
 
 
 def simulate(
@@ -55,7 +32,9 @@ def simulate(
     if (suffix := out.suffix.lower()) not in SUFFIXES or out.is_dir():
         raise InputError(f"--out must name a file that ends in {', '.join(SUFFIXES)}; got {out}")
     population = get_population(name, **knobs)
-    noise = _noise(population, noisy_rate, rates)
+    noise = noise_from(population.n_groups, noisy_rate, **rates)
+    if hasattr(noise, "noisy_rate"):  # The side file says which observed rate was used.
+        noise = population.mc_noise(noise)
     names = [f"x{i + 1}" for i in range(population.sample(1, rng=0).X.shape[1])]
     if check_count("n", n) * (len(names) + 3) > MAX_CELLS:
         raise InputError(

@@ -1,0 +1,1 @@
+../../../src/fairnoise/__init__.py

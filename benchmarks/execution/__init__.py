@@ -1,0 +1,1 @@
+"""Running a study: in this process, on workers or on a cluster."""

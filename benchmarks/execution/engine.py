@@ -1,0 +1,211 @@
+"""Running studies: what is missing from a folder is computed, and nothing else."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Hashable, Mapping
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
+
+from fairnoise._core.arguments import check_switch, check_text, check_type
+from fairnoise._core.checks import Ints, check_count
+from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.files import reachable_path
+from fairnoise.benchmarks.spec.plan import Plan, make_plan
+from fairnoise.benchmarks.spec.row import keeping_globals
+from fairnoise.benchmarks.spec.study import Study, Suite
+from fairnoise.benchmarks.spec.study_file import read_study
+from fairnoise.benchmarks.spec.targets import next_counts
+from fairnoise.benchmarks.storage.manifest import write_json
+from fairnoise.benchmarks.storage.results import FORMAT, MANIFEST, SUITE, Results
+from fairnoise.benchmarks.storage.store import Store, locked
+
+from .batches import Batches
+from .pools import Pool, open_pool
+from .worker import Outcome, Runner
+
+STORE_SECONDS = 0.25
+OPTIONS = ("workers", "scheduler", "retry", "replace", "progress", "command")
+_BAR = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} rows, {remaining} left{postfix}"
+
+
+def _missing(plan: Plan, stored: pd.DataFrame, counts: Ints) -> tuple[Ints, Ints]:
+    """The scenarios' positions and the replicates that `counts` calls for and `stored` lacks."""
+    starts = np.cumsum(counts) - counts
+    position = pd.Index([s.id for s in plan.job.scenarios]).get_indexer(stored["scenario"])
+    replicate = stored["replicate"].to_numpy()
+    wanted = (position >= 0) & (replicate < counts[position])
+    todo = np.ones(counts.sum(), dtype=bool)
+    todo[starts[position[wanted]] + replicate[wanted]] = False
+    positions = np.repeat(np.arange(len(counts)), counts)[todo]
+    return positions, np.flatnonzero(todo) - starts[positions]
+
+
+def _compute(plan: Plan, store: Store, pool: Pool, todo: tuple[Ints, Ints], progress: bool) -> None:
+    batches, total = Batches(plan.job, *todo), len(todo[0])
+    waiting: list[Outcome] = []
+    stored_at, failed = 0.0, 0
+    with tqdm(
+        desc=plan.study.name,
+        total=total,
+        disable=not progress,
+        bar_format=_BAR,
+        smoothing=0,
+        miniters=1,
+        mininterval=0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 2,
+    ) as bar:
+        try:
+            for outcomes in pool.run(plan.job, batches):
+                batches.learn(outcomes)
+                waiting += outcomes
+                if waiting and time.monotonic() - stored_at > STORE_SECONDS:
+                    store.add(waiting)
+                    if failed := failed + sum(outcome.status != "ok" for outcome in waiting):
+                        bar.set_postfix_str(f"{failed} failed", refresh=False)
+                    bar.update(len(waiting))
+                    waiting, stored_at = [], time.monotonic()
+        finally:
+            if waiting:
+                store.add(waiting)
+                bar.update(len(waiting))
+
+
+def _complete(plan: Plan, store: Store, pool: Pool, retry: bool, progress: bool) -> Results:
+    stored = store.table()
+    kept = stored[stored["status"] == "ok"] if retry else stored
+    kept, stored = kept[["scenario", "replicate"]], None
+    counts = np.full(len(plan.job.scenarios), plan.study.replicates)
+    while True:
+        todo = _missing(plan, kept, counts)
+        if len(todo[0]):
+            _compute(plan, store, pool, todo, progress)
+        if plan.study.target is None:
+            return store.finish()
+        ids = np.array([scenario.id for scenario in plan.job.scenarios])
+        done = pd.DataFrame({"scenario": ids[todo[0]], "replicate": todo[1]})
+        kept = pd.concat([kept, done])
+        larger, short = next_counts(plan.study.target, store.table(), ids, counts)
+        if (larger == counts).all():
+            store.manifest["short_of_target"] = short
+            return store.finish()
+        counts = larger
+        store.ask(counts.tolist())
+
+
+def _as_study(study: Study | str | os.PathLike[str]) -> Study:
+    found = read_study(study) if isinstance(study, str | os.PathLike) else study
+    if not isinstance(found, Study):
+        raise InputError(f"expected one study, as a Study, a name or a file; got {found!r:.60}")
+    return found
+
+
+def run_studies(
+    work: Study | Suite,
+    out: str | os.PathLike[str],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    retry: bool = False,
+    replace: bool = False,
+    progress: bool = True,
+    command: str | None = None,
+    **strangers: Any,
+) -> list[Results]:
+    """Run a study into `out`, or a suite into a folder per study. The options are `run_study`'s.
+
+    Every study and every folder is checked before any of them starts.
+    """
+    if strangers:
+        raise unknown("option", min(strangers), OPTIONS)
+    for name, switch in {"retry": retry, "replace": replace, "progress": progress}.items():
+        check_switch(name, switch)
+    check_text("scheduler", scheduler, optional=True)
+    check_text("command", command, optional=True)
+    check_type("the study", work, Study | Suite, "a Study or a Suite")
+    folder = reachable_path("out", out)
+    plans = [make_plan(study) for study in (work.studies if isinstance(work, Suite) else [work])]
+    with ExitStack() as stack:
+        pool = stack.enter_context(open_pool(workers, scheduler, [plan.job for plan in plans]))
+        folders = [folder]
+        if isinstance(work, Suite):
+            stack.enter_context(locked(folder))
+            if (folder / MANIFEST).exists():
+                raise InputError(f"{folder} holds a single study. Choose another folder")
+            folders = [folder / study.name for study in work.studies]
+        stores = []
+        for plan, own in zip(plans, folders, strict=True):
+            stack.enter_context(locked(own))
+            stores.append(Store(own, plan, command, replace))
+        if isinstance(work, Suite):
+            about = {"format": FORMAT, "title": work.title, "description": work.description}
+            write_json(folder / SUITE, about | {"studies": [own.name for own in folders]})
+        for store in stores:
+            store.begin()
+        pairs = zip(plans, stores, strict=True)
+        return [_complete(plan, store, pool, retry, progress) for plan, store in pairs]
+
+
+def run_study(
+    study: Study | str | os.PathLike[str], out: str | os.PathLike[str] | None = None, **options: Any
+) -> Results:
+    """Run a `Study`, a TOML file or a built-in study, and return all that its folder holds.
+
+    Parameters
+    ----------
+    out : the result folder. Rows that it already has are kept. Without it, nothing is stored.
+    workers : the number of worker processes; by default one a core. With 0 the rows run in this
+        process, where a debugger can follow them and nothing guards against a hang or a crash.
+    scheduler : the address of a Dask scheduler, to use its workers.
+    retry : run the failed rows again.
+    replace : discard the rows of a plug-in whose source has changed, in place of refusing.
+    progress : show the rows done and the time left on standard error.
+    command : the command that reproduces the run, for the report.
+
+    Examples
+    --------
+    >>> def replicate(row):
+    ...     return {"mean": row.data_rng().normal(size=row["n"]).mean()}
+    >>> run_study(Study(replicate, {"n": [10, 40]}, replicates=50), workers=0, progress=False)
+    study: 100 rows of 2 scenarios, 0 failed
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        return run_studies(_as_study(study), scratch if out is None else out, **options)[0]
+
+
+def replay(
+    study: Study | Suite | str | os.PathLike[str], scenario: str | Mapping[str, Any], replicate: int
+) -> dict[str, Any]:
+    """Run one row in this process and return its outputs. What the row raises is raised here.
+
+    `scenario` is an id from the results' column of that name, or enough values to single one out.
+    """
+    from threadpoolctl import threadpool_limits
+
+    check_type("scenario", scenario, str | Mapping, "a scenario's id, or a dict of its values")
+    if isinstance(scenario, Mapping):
+        for axis, value in scenario.items():
+            check_type(f"the scenario's {axis}", value, Hashable, "a single value")
+    work = read_study(study) if isinstance(study, str | os.PathLike) else study
+    studies = work.studies if isinstance(work, Suite) else [_as_study(work)]
+    found = [
+        (job, position)
+        for job in (make_plan(each).job for each in studies)
+        for position, candidate in enumerate(job.scenarios)
+        if candidate.id == scenario
+        or (not isinstance(scenario, str) and scenario.items() <= candidate.labels.items())
+    ]
+    if len(found) != 1:
+        raise InputError(f"{scenario!r} matches {len(found)} of the study's scenarios, and not one")
+    ((job, position),) = found
+    task, runner = (position, check_count("replicate", replicate, minimum=0)), Runner(job)
+    runner.prepare([task])
+    with threadpool_limits(1), keeping_globals():
+        outputs, _, _ = runner.judge(runner.kind.replicate(runner.row(task, {})))
+    return {name: np.nan if value is None else value for name, value in outputs.items()}

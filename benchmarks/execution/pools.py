@@ -1,0 +1,104 @@
+"""Where rows run: in local processes, in this process, or on a cluster."""
+
+import queue
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Protocol
+
+from fairnoise._core.checks import check_count
+from fairnoise._core.errors import InputError
+from fairnoise._core.plugins import stop_joblib_workers
+from fairnoise.benchmarks.spec.row import keeping_globals
+
+from .batches import Batches
+from .sandbox import Sandbox
+from .worker import Job, Outcome, Runner
+
+BATCH_SECONDS = 0.2
+TICK_SECONDS = 0.1
+MAX_WORKERS = 512
+
+
+class Pool(Protocol):
+    def run(self, job: Job, batches: Batches) -> Iterator[list[Outcome]]:
+        """Yield outcomes as they finish, and an empty list now and then while waiting."""
+
+    def close(self) -> None: ...
+
+
+class _ThisProcess:
+    def run(self, job: Job, batches: Batches) -> Iterator[list[Outcome]]:
+        from threadpoolctl import threadpool_limits
+
+        runner = Runner(job)
+        with threadpool_limits(1), keeping_globals():
+            while tasks := batches.take(BATCH_SECONDS):
+                runner.prepare(tasks)
+                yield from ([outcome] for outcome in runner.run(tasks))
+
+    def close(self) -> None:
+        stop_joblib_workers()
+
+
+class _Processes:
+    def __init__(self, count: int) -> None:
+        self._sandboxes = [Sandbox() for _ in range(count)]
+
+    def run(self, job: Job, batches: Batches) -> Iterator[list[Outcome]]:
+        inbox: queue.SimpleQueue[list[Outcome] | Exception | None] = queue.SimpleQueue()
+
+        def feed(sandbox: Sandbox) -> None:
+            try:
+                while tasks := batches.take(BATCH_SECONDS):
+                    for outcomes in sandbox.run(job, tasks):
+                        inbox.put(outcomes)
+                inbox.put(None)
+            except Exception as error:
+                inbox.put(error)
+
+        for sandbox in self._sandboxes:
+            threading.Thread(target=feed, args=(sandbox,), daemon=True).start()
+        busy = len(self._sandboxes)
+        while busy:
+            message: list[Outcome] | Exception | None = []
+            with suppress(queue.Empty):
+                message = inbox.get(timeout=TICK_SECONDS)
+            if isinstance(message, Exception):
+                raise message
+            busy -= message is None
+            yield message or []
+
+    def close(self) -> None:
+        closers = [threading.Thread(target=sandbox.close) for sandbox in self._sandboxes]
+        for closer in closers:
+            closer.start()
+        for closer in closers:
+            closer.join()
+
+
+@contextmanager
+def open_pool(workers: int | None, scheduler: str | None, jobs: list[Job]) -> Iterator[Pool]:
+    """Workers that serve the jobs, and are gone when the block ends."""
+    pool: Pool
+    if scheduler is not None:
+        if workers is not None:
+            raise InputError("give workers or a scheduler, not both: a cluster has its own workers")
+        from .cluster import Cluster
+
+        pool = Cluster(scheduler)
+    elif workers is None:
+        import joblib
+
+        pool = _Processes(joblib.cpu_count())
+    elif (count := check_count("workers", workers, minimum=0)) > MAX_WORKERS:
+        raise InputError(f"workers must be at most {MAX_WORKERS}; got {count}")
+    elif count == 0 and any(job.time_limit is not None for job in jobs):
+        raise InputError(
+            "the study has a time limit, and with 0 workers nothing could stop a row that passes "
+            "it: use 1 worker or more, or take time_limit out of the study"
+        )
+    else:
+        pool = _Processes(count) if count else _ThisProcess()
+    with closing(pool):
+        yield pool

@@ -1,0 +1,188 @@
+"""The data axes that kinds share: a population, its knobs, a sample size and a noise."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fairnoise._core.arguments import check_type
+from fairnoise._core.checks import check_count, check_positive, check_rate
+from fairnoise._core.errors import InputError, unknown
+from fairnoise.simulator import (
+    MatrixNoise,
+    Population,
+    Sample,
+    get_population,
+    population_knobs,
+    population_names,
+)
+from fairnoise.simulator.noise.channel import Noise
+from fairnoise.simulator.noise.registry import noise_from
+
+from .kind import Axis, Kind
+from .plugin import Plugin
+from .row import Row, Scalar
+
+T = TypeVar("T")
+Values = Mapping[str, Any]
+KNOBS = tuple(dict.fromkeys(k for name in population_names() for k in population_knobs(name)))
+NOISE_AXES = (("alpha", "beta", "noisy_rate"), ("rho_plus", "rho_minus"), ("epsilon",), ("noise",))
+
+
+@lru_cache(maxsize=64)
+def _build(source: Any, knobs: tuple[tuple[str, Any], ...] = ()) -> Population:
+    if isinstance(source, str):
+        return get_population(source, **dict(knobs))
+    made = source() if callable(source) else source
+    if not isinstance(made, Population):
+        raise InputError(
+            f"expected a Population, or a function without arguments that returns one; got {made!r}"
+        )
+    return made
+
+
+def _require_axes(values: Values, *axes: str) -> None:
+    check_type("values", values, Mapping, "a row, or a scenario's values")
+    if lacking := [axis for axis in axes if axis not in values]:
+        raise InputError(f"the row has no axis {lacking[0]}: make its kind with with_population")
+
+
+def population_of(values: Values) -> Population:
+    """The population of a row, or of a scenario's values; built once per process."""
+    _require_axes(values, "population")
+    knobs = tuple((knob, values[knob]) for knob in KNOBS if values.get(knob) is not None)
+    return _build(values["population"], knobs)
+
+
+def noise_of(values: Values) -> Noise:
+    """The noise of a row, or of a scenario's values, in the form that the grid gave."""
+    _require_axes(values, "noise", "rho_plus", "alpha", "epsilon")
+    if values["noise"] is not None:
+        own: Noise = values["noise"]
+        return own
+    rates = {axis: values[axis] for form in NOISE_AXES[:-1] for axis in form}
+    return noise_from(population_of(values).n_groups, **rates)
+
+
+def _draw(row: Row, rng: np.random.Generator) -> Sample:
+    sample = population_of(row).sample(row["n"], noise_of(row), rng=rng)
+    for part in vars(sample).values():
+        if isinstance(part, np.ndarray):
+            part.flags.writeable = False
+    return sample
+
+
+def sample_of(row: Row) -> Sample:
+    """The row's sample of `n` rows, drawn once for all the rows with its data.
+
+    The arrays are read-only. A row with a plug-in gets a copy, which it may change.
+    """
+    _require_axes(check_type("row", row, Row, "a study's Row"), "n")
+    sample = row.shared("sample", partial(_draw, row))
+    if all(row[axis] is row.labels[axis] for axis in row):
+        return sample
+    return Sample(**{name: part.copy() for name, part in vars(sample).items()})
+
+
+def _settle_knobs(values: Values) -> dict[str, Scalar]:
+    source = values["population"]
+    defaults = population_knobs(source) if isinstance(source, str) else {}
+    for knob in KNOBS:
+        if values[knob] is not None and knob not in defaults:
+            raise InputError(
+                f"this population has no knob {knob}; it has {', '.join(defaults) or 'none'}. "
+                "Give each population its own knobs in [[cases]]"
+            )
+    return {knob: default for knob, default in defaults.items() if values[knob] is None}
+
+
+def _settle_noise(values: Values) -> dict[str, Scalar]:
+    forms = [form for form in NOISE_AXES if any(values[axis] is not None for axis in form)]
+    if len(forms) > 1:
+        raise InputError(
+            f"the noise is given both as {', '.join(forms[0])} and as {', '.join(forms[1])}: "
+            "keep one form, or put each in its own [[cases]]"
+        )
+    if not forms and population_of(values).n_groups == 2:
+        forms = [NOISE_AXES[0]]
+    rates = forms[0][:2] if forms else ()
+    return {axis: 0.0 for axis in rates if values[axis] is None}
+
+
+def _settle(own: Callable[[Values], Values] | None, values: Values) -> Values:
+    changes = _settle_knobs(values) | _settle_noise(values)
+    return changes | dict(own({**values, **changes}) if own else {})
+
+
+def cached_by_noise(find: Callable[[Population, Any], T]) -> Callable[[Population, Any], T]:
+    """`find(population, noise)`, remembered unless the noise cannot be hashed."""
+    cached = lru_cache(maxsize=1024)(find)
+    return lambda population, noise: (find if noise.__hash__ is None else cached)(population, noise)
+
+
+@cached_by_noise
+def _truth(population: Population, noise: Any) -> dict[str, Scalar]:
+    if getattr(population, "unordered", None) and not getattr(noise, "symmetric", False):
+        raise InputError(
+            "the noise is asymmetric, so the table needs groups = [group 0, group 1, ...] to say "
+            f"which is which among {population.unordered}"  # type: ignore[attr-defined]
+        )
+    if population.n_groups > 2:
+        population.joint(noise)
+        return {}
+    truth = population.mc_noise(noise)
+    names = ("alpha", "beta", "noisy_rate", "scale")
+    return {name: float(getattr(truth, name)) for name in names}
+
+
+def _record(own: Callable[[Values], Values] | None, values: Values) -> Values:
+    return _truth(population_of(values), noise_of(values)) | dict(own(values) if own else {})
+
+
+def _own_table(entries: dict[str, Any], folder: Path) -> Plugin:
+    from .own_tables import table_population
+
+    return table_population(entries, folder)
+
+
+def _flip_matrix(entries: dict[str, Any], folder: Path) -> Plugin:
+    if strangers := entries.keys() - {"flip", "name"}:
+        raise unknown("key in a noise:", min(strangers), ["flip", "name"])
+    noise = MatrixNoise(entries.get("flip", []))
+    return Plugin.of(noise, str(entries.get("name", noise.flip.tolist())))
+
+
+def _check_noise(noise: Any) -> None:
+    if not hasattr(noise, "channel"):
+        raise InputError(f"expected a noise model, such as CCNoise(0.2, 0.1); got {noise!r}")
+
+
+def _axes() -> dict[str, Axis]:
+    axes = {
+        "population": Axis("gaussian", choices=population_names, plugin=_build, table=_own_table),
+        **dict.fromkeys(KNOBS, Axis()),
+        "n": Axis(2000, check=check_count),
+        **dict.fromkeys((*NOISE_AXES[0], *NOISE_AXES[1]), Axis(check=check_rate)),
+        "epsilon": Axis(check=check_positive),
+        "noise": Axis(choices=(), plugin=_check_noise, table=_flip_matrix),
+    }
+    return {name: dataclasses.replace(axis, data=True) for name, axis in axes.items()}
+
+
+def with_population(kind: Kind) -> Kind:
+    """The kind with the shared data axes before its own, which may override them.
+
+    Its rows then have `population_of`, `noise_of` and `sample_of`, and with two groups each
+    records the true alpha, beta, scale and noisy_rate.
+    """
+    return dataclasses.replace(
+        check_type("kind", kind, Kind, "a Kind"),
+        axes=_axes() | dict(kind.axes),
+        settle=partial(_settle, kind.settle),
+        record=partial(_record, kind.record),
+    )

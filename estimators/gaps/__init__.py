@@ -1,0 +1,1 @@
+"""The gap between the true groups, from evidence about them."""

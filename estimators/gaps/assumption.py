@@ -1,0 +1,161 @@
+"""A test of mutual contamination: given the true group, is the observed one free of X and Y?
+
+The claim has two parts, Ã ⊥ Y | A and Ã ⊥ X | A, Y. Each is tested by shuffling the observed
+groups within its strata, which is exact at any sample size and for any number of groups.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from fairnoise._core.checks import (
+    Floats,
+    Ints,
+    Seed,
+    as_binary,
+    as_rng,
+    check_aligned,
+    check_count,
+    check_lengths,
+    check_rate,
+)
+from fairnoise._core.errors import InputError
+from fairnoise.estimators.noise.rows import dense_features, standardise
+from fairnoise.simulator.groups import UNLABELLED, code_subset, encode_groups
+
+PRODUCT_COLUMNS = 8
+CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class AssumptionTest:
+    """`pvalue` is for the whole claim, on the `n` rows with a true group, `flipped` of them wrong.
+
+    A part's p-value is None if its input was not given.
+    """
+
+    pvalue: float
+    label_pvalue: float | None
+    feature_pvalue: float | None
+    n: int
+    flipped: int
+
+    def tenable(self, level: float = 0.05) -> bool:
+        """Whether the test leaves the assumption standing. That is no proof of it."""
+        return self.pvalue > check_rate("level", level, strict=True)
+
+    def __str__(self) -> str:
+        parts = {"the label": self.label_pvalue, "the features": self.feature_pvalue}
+        tested = {name: p for name, p in parts.items() if p is not None}
+        basis = (
+            f"p = {self.pvalue:.3g}; {self.n:,} rows with a true group, {self.flipped:,} flipped"
+        )
+        if self.tenable():
+            names = " or ".join(tested)
+            verdict = f"tenable: no sign that flips depend on {names}"
+        else:
+            names = " and ".join(name for name, p in tested.items() if len(tested) * p <= 0.05)
+            verdict = f"rejected at 5%: flips depend on {names}"
+        return f"Mutual contamination is {verdict} ({basis})."
+
+
+def mc_assumption_test(
+    X: Any,
+    a_noisy: Any,
+    a_true: Any,
+    *,
+    y: Any = None,
+    permutations: int = 999,
+    random_state: Seed = None,
+) -> AssumptionTest:
+    """Test whether the flips depend on the label or on the features.
+
+    Parameters
+    ----------
+    X : (rows, columns) features, or None to test the label alone. A classifier's predictions
+        make a telling column.
+    a_noisy, a_true : observed and true groups, two or more; `a_true` is NaN or None outside the
+        subset, which may be chosen by observed group, or by true group, label and features.
+    y : labels 0 and 1, or None.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> a, y = rng.integers(2, size=(2, 400))
+    >>> flipped = a ^ (rng.random(400) < np.where(y, 0.35, 0.05))
+    >>> mc_assumption_test(None, flipped, a, y=y, random_state=0).tenable()
+    False
+    """
+    if X is None and y is None:
+        raise InputError("give X, y or both: the test is whether the flips depend on them")
+    check_aligned(X=X, a_noisy=a_noisy, a_true=a_true, y=y)
+    X = None if X is None else dense_features(X)
+    y = None if y is None else as_binary("y", y)
+    observed, labels = encode_groups(a_noisy, name="a_noisy")
+    true = code_subset(a_true, labels)
+    check_lengths(X=X, a_noisy=observed, a_true=true, y=y)
+    count, rng = check_count("permutations", permutations, minimum=99), as_rng(random_state)
+    known = true != UNLABELLED
+    if known.sum() < 2:
+        raise InputError(f"the test needs rows with a true group; a_true has {known.sum()}")
+    observed, true = observed[known], true[known]
+
+    by_label = by_feature = None
+    if y is not None:
+        by_label = _pvalue([y[known, None].astype(float)], observed, true, true, count, rng)
+    if X is not None:
+        strata = true if y is None else 2 * true + y[known]
+        by_feature = _pvalue(_bases(X[known]), observed, true, strata, count, rng)
+    parts = [p for p in (by_label, by_feature) if p is not None]
+    flipped = int((observed != true).sum())
+    return AssumptionTest(
+        min(1.0, len(parts) * min(parts)), by_label, by_feature, len(true), flipped
+    )
+
+
+def _bases(X: Floats) -> list[Floats]:
+    """The columns' ranks, which show trends, and their products, which show bends."""
+    Z = standardise(rankdata(X, axis=0))
+    leading = Z
+    if Z.shape[1] > PRODUCT_COLUMNS:
+        leading = Z @ np.linalg.eigh(Z.T @ Z)[1][:, -PRODUCT_COLUMNS:]
+    i, j = np.triu_indices(leading.shape[1], 1)
+    return [Z, standardise(np.hstack([Z * Z, leading[:, i] * leading[:, j]]))]
+
+
+def _pvalue(
+    bases: list[Floats], observed: Ints, true: Ints, strata: Ints, count: int, rng: Any
+) -> float:
+    """The p-value of the most extreme of several statistics, itself found by permutation."""
+    columns = np.hstack(bases)
+    # Row 0 is the data as they are, and the other rows are shuffles.
+    evidence = np.zeros((count + 1, columns.shape[1]))
+    for group in np.unique(true):
+        parts = [strata == stratum for stratum in np.unique(strata[true == group])]
+        centred = [columns[part] - columns[part].mean(axis=0) for part in parts]
+        seen, sizes = np.unique(observed[true == group], return_counts=True)
+        sums = sum(
+            _shuffled_sums(observed[part], values, seen, count, rng)
+            for part, values in zip(parts, centred, strict=True)
+        )
+        spread = np.mean(np.vstack(centred) ** 2, axis=0) + 1e-12
+        evidence += (sums**2 / sizes[:, None, None]).sum(axis=0) / spread
+    blocks = np.split(evidence, np.cumsum([basis.shape[1] for basis in bases])[:-1], axis=1)
+    statistics = [reduce(block, axis=1) for block in blocks for reduce in (np.sum, np.max)]
+    # Rounding keeps equal statistics tied, whatever order they were summed in.
+    extremity = rankdata(-np.round(statistics, 6), method="max", axis=1).min(axis=0)
+    return float(np.mean(extremity <= extremity[0]))
+
+
+def _shuffled_sums(observed: Ints, values: Floats, seen: Ints, count: int, rng: Any) -> Floats:
+    """Indexed [j, shuffle, column], the sum of `values` over the rows observed in `seen[j]`."""
+    sums = np.empty((len(seen), count + 1, values.shape[1]))
+    step = max(1, CELLS_AT_ONCE // len(observed))
+    for start in range(0, count + 1, step):
+        shuffled = rng.permuted(np.tile(observed, (min(step, count + 1 - start), 1)), axis=1)
+        if start == 0:
+            shuffled[0] = observed
+        sums[:, start : start + step] = [(shuffled == group) @ values for group in seen]
+    return sums

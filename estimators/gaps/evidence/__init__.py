@@ -1,0 +1,1 @@
+"""Kinds of evidence about the true group."""

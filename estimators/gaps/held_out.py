@@ -1,0 +1,134 @@
+"""An upper bound on a fixed classifier's clean gap that holds at every sample size.
+
+docs/guarantee.md derives it.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, Ints
+from fairnoise._core.stats.binomial import share_limits
+from fairnoise._core.stats.tails import bernstein_deviation, hoeffding_deviation
+from fairnoise.estimators.gaps.evidence.moments import Moments
+from fairnoise.simulator import KnownNoise
+from fairnoise.simulator.measures.measure import Measure
+from fairnoise.simulator.noise.unmixing import Unmixing
+
+VARIANCE_SHARE = 0.1  # of the chance of failure, spent on bounding the variances
+SCALE_SHARE = 0.15  # spent on a scale that depends on the data's shares
+
+
+def _deviation(weights: Floats, moments: Moments, risk: float) -> Floats:
+    """How far Σⱼ wⱼ·meanⱼ can fall below its expectation, for each row of |w| given.
+
+    The lesser of Hoeffding's and Bernstein's bounds; the second takes each standard deviation
+    at Maurer and Pontil's upper limit.
+    """
+    n, rest = moments.count, risk * (1 - VARIANCE_SHARE)
+    sample = np.sqrt((moments.squares - moments.total * moments.mean).clip(0) / (n - 1))
+    slack = np.sqrt(2 * np.log(len(n) / (risk * VARIANCE_SHARE)) / (n - 1))
+    variance = weights**2 @ (np.minimum(sample + slack, 0.5) ** 2 / n)
+    bernstein = bernstein_deviation(rest, variance, (weights / n).max(axis=-1))
+    least: Floats = np.minimum(hoeffding_deviation(rest, weights**2 @ (1 / n)), bernstein)
+    return least
+
+
+@dataclass(frozen=True)
+class _TwoGroups:
+    """Theorem 2, with a lower bound on the scale."""
+
+    scale: float
+
+    def __call__(self, moments: Moments, risk: float) -> float:
+        if self.scale <= 0:
+            return 1.0
+        noisy = abs(moments.mean[1] - moments.mean[0]) + _deviation(np.ones(2), moments, risk)
+        return float(noisy / self.scale)
+
+
+@dataclass(frozen=True, eq=False)
+class _ManyGroups:
+    """The matrix inverse, at its worst over a box of shares."""
+
+    part: Unmixing
+    box: Floats
+
+    def __call__(self, moments: Moments, risk: float) -> float:
+        part = self.part
+        terms = part.matrix * self.box[:, None, :]
+        sizes = np.array([terms.min(axis=0).sum(axis=1), terms.max(axis=0).sum(axis=1)])
+        if not part.usable or sizes.min() <= 0:
+            return 1.0
+        means = part.weights @ moments.mean
+        moves = part.matrix * (moments.mean - means[:, None]) * (self.box - part.shares)[:, None]
+        highest = means + moves.max(axis=0).sum(axis=1) / sizes[0]
+        lowest = means + moves.min(axis=0).sum(axis=1) / sizes[0]
+        weights = terms[:, None] / sizes[None, :, :, None]
+        reach = weights.max(axis=(0, 1))[:, None] - weights.min(axis=(0, 1))
+        contrast = np.maximum(reach, reach.transpose(1, 0, 2))
+        bounds = highest[:, None] - lowest + _deviation(contrast, moments, risk)
+        return float(bounds[~np.eye(len(means), dtype=bool)].max())
+
+
+def _least_scale(part: Unmixing, risk: float) -> float:
+    """The scale is quasi-concave in m₁/m₀, so over a box it is least at a corner."""
+    if part.from_flips:
+        corners = [
+            (1 - share, share) for share in share_limits(part.rows, part.totals, risk / 2)[:, 1]
+        ]
+    else:
+        corners = list(itertools.product(*share_limits(part.rows, part.totals, risk / 4).T))
+    return min(part.scale(np.array(corner)) for corner in corners)
+
+
+class HeldOutBound:
+    """Bounds the clean |gap| from rows that the classifier has not seen.
+
+    For one classifier, the bound is below the truth with probability at most the `risk` given.
+    """
+
+    def __init__(
+        self,
+        constraint: Measure,
+        events: Sequence[_TwoGroups | _ManyGroups],
+        risk: float,
+        k: int,
+    ) -> None:
+        self.constraint, self.events, self.risk, self.k = constraint, events, risk, k
+
+    @classmethod
+    def from_scales(cls, constraint: Measure, scales: Floats, risk: float) -> "HeldOutBound":
+        """From a lower bound on each event's scale. Their own risk is not counted in `risk`."""
+        return cls(constraint, [_TwoGroups(scale) for scale in scales], risk, 2)
+
+    @classmethod
+    def from_noise(
+        cls, constraint: Measure, noise: KnownNoise, counts: Floats, risk: float
+    ) -> "HeldOutBound":
+        """From known noise and the counts [observed group, label], training rows included."""
+        parts = [noise.in_event(counts, label) for label in constraint.labels]
+        # Contamination that is stated for the event's own rows has a known scale.
+        if not parts[0].from_flips and set(constraint.labels) <= noise.strata().keys():
+            scales = np.array([part.scale(np.ones(2)) for part in parts])
+            return cls.from_scales(constraint, scales, risk)
+        each, rest, k = risk * SCALE_SHARE / len(parts), risk * (1 - SCALE_SHARE), len(counts)
+        if k == 2:
+            return cls.from_scales(
+                constraint, np.array([_least_scale(p, each) for p in parts]), rest
+            )
+        events = [
+            _ManyGroups(part, share_limits(part.rows, part.totals, each / (2 * k)))
+            for part in parts
+        ]
+        return cls(constraint, events, rest, k)
+
+    def __call__(self, y_pred: Floats, a_noisy: Ints, y: Ints) -> Floats:
+        """The bound in each event; never above 1."""
+        loss, bounds = self.constraint.loss(y_pred, y), []
+        for event, rows in zip(self.events, self.constraint.rows(y), strict=True):
+            moments = Moments.of(loss[rows], a_noisy[rows], self.k)
+            bounds.append(event(moments, self.risk) if moments.count.min() > 1 else 1.0)
+        return np.minimum(bounds, 1.0)

@@ -1,0 +1,121 @@
+"""The gap over a range of noise rates, and the noise at which a verdict changes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fairnoise._core.checks import check_positive
+from fairnoise._core.errors import InputError, warn
+from fairnoise.simulator import KnownNoise
+from fairnoise.simulator.noise.known import is_known
+
+from .estimate import GapEstimate, NoisyPredictions
+
+STEPS = 20
+BISECTIONS = 30
+
+
+@dataclass(frozen=True)
+class GapSensitivity:
+    """What a range of noise allows.
+
+    Attributes
+    ----------
+    noises, estimates : evenly spaced noise from the least to the most, and the gap under each.
+    least_gap, most_gap : the range of the estimates; NaN if one of them is.
+    low, high : the union of their intervals.
+    flips_at : the noise at which the estimate's size passes τ. It is sought on the line from no
+        noise through both ends and beyond. None if it is above τ even without noise, or never.
+    certain_until : the same for the far end of the interval.
+    """
+
+    noises: tuple[KnownNoise, ...]
+    estimates: tuple[GapEstimate, ...]
+    least_gap: float
+    most_gap: float
+    low: float
+    high: float
+    tau: float | None
+    flips_at: KnownNoise | None
+    certain_until: KnownNoise | None
+
+
+def _crossing(beyond: Callable[[float], bool], end: float) -> float | None:
+    """The first position up to `end` at which `beyond` holds, unless it does at 0."""
+    positions = np.linspace(0, end, STEPS + 1)
+    first = next((i for i, position in enumerate(positions) if beyond(position)), 0)
+    if first == 0:
+        return None
+    before, after = positions[first - 1 : first + 1]
+    for _ in range(BISECTIONS):
+        middle = (before + after) / 2
+        before, after = (before, middle) if beyond(middle) else (middle, after)
+    return float(before)
+
+
+def gap_sensitivity(
+    y_pred: Any,
+    a_noisy: Any,
+    least: KnownNoise,
+    most: KnownNoise,
+    y: Any = None,
+    constraint: str = "demographic_parity",
+    confidence: float = 0.95,
+    *,
+    tau: float | None = None,
+) -> GapSensitivity:
+    """`estimate_gap` for all noise from `least` to `most`, and where "within `tau`" flips.
+
+    For two groups the scale falls as either rate rises, so the line between the two ends covers
+    every pair of rates between them. For more groups it covers that line only.
+
+    >>> y_pred, a_noisy = [1] * 60 + [0] * 40 + [1] * 53 + [0] * 47, [1] * 100 + [0] * 100
+    >>> found = gap_sensitivity(y_pred, a_noisy, MCNoise(0, 0), MCNoise(0.25, 0.25), tau=0.1)
+    >>> round(found.least_gap, 3), round(found.most_gap, 3), round(found.flips_at.alpha, 3)
+    (0.07, 0.14, 0.15)
+    """
+    if type(least) is not type(most) or not is_known(most):
+        raise InputError("least and most must be two MCNoise, two CCNoise or two MatrixNoise")
+    if (least.groups, least.n_groups) != (most.groups, most.n_groups):
+        raise InputError("least and most must have the same groups")
+    start, stop = least.errors, most.errors
+    if (stop < start).any():
+        raise InputError("each rate of most must be at least that of least")
+    data = NoisyPredictions.of(y_pred, a_noisy, most if least.symmetric else least, y, constraint)
+    least.check_plausible(data.counts, data.measure.labels)
+
+    # Position 0 is no noise, 1 is `least`, 2 is `most`, and 3 is all but pure noise.
+    k = len(start)
+    onward = stop if stop.any() else 1 - np.eye(k)
+    reach = (k - 1) / onward.sum() if k == 2 else (k - 1) / k / onward.sum(axis=1).max()
+    corners = np.array([0 * start, start, stop, np.maximum(stop, onward * reach * (1 - 1e-4))])
+
+    def noise_at(position: float) -> KnownNoise:
+        leg = min(int(position), 2)
+        return most.with_errors(corners[leg] + (position - leg) * (corners[leg + 1] - corners[leg]))
+
+    def passes(size: Callable[[GapEstimate], float]) -> KnownNoise | None:
+        if tau is None:
+            return None
+        limit = check_positive("tau", tau, zero=True)
+        found = _crossing(lambda t: not size(data.correct(noise_at(t), confidence)) <= limit, 3)
+        return None if found is None else noise_at(found)
+
+    noises = tuple(noise_at(position) for position in np.linspace(1, 2, STEPS + 1))
+    estimates = tuple(data.correct(noise, confidence) for noise in noises)
+    for note in estimates[-1].notes:
+        warn(f"at the most noise: {note}")
+    gaps = np.array([result.estimate for result in estimates])
+    return GapSensitivity(
+        noises=noises,
+        estimates=estimates,
+        least_gap=float(gaps.min()),
+        most_gap=float(gaps.max()),
+        low=min(result.low for result in estimates),
+        high=max(result.high for result in estimates),
+        tau=tau,
+        flips_at=passes(lambda result: abs(result.estimate)),
+        certain_until=passes(lambda result: max(-result.low, result.high)),
+    )

@@ -1,0 +1,135 @@
+"""Other people's estimators behind the common interface."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin, clone
+
+from fairnoise._core.checks import check_number
+from fairnoise._core.errors import InputError
+from fairnoise._core.seeds import draw_seed
+from fairnoise.simulator.groups import UNLABELLED
+from fairnoise.simulator.noise.known import is_known
+
+from .base import TwoGroupEstimator
+from .rates import NoiseEstimate, from_noise
+from .rows import EstimatorRows
+from .two_way import both_ways
+
+EXPECTED = (
+    "expected a function of (X, a_noisy) that returns MCNoise(alpha, beta) or CCNoise, or a class "
+    "whose fit(X, a_noisy, *, y=None, a_true=None) stores one as self.noise_"
+)
+
+
+class WrongShapeError(InputError):
+    """A user's estimator does not take or give what the interface asks for."""
+
+
+@dataclass(eq=False, repr=False)
+class MixtureProportionAdapter(TwoGroupEstimator):
+    """A one-way mixture-proportion estimator, run in both directions.
+
+    `proportion(mixture, component)` takes two arrays of rows, and returns the largest share of
+    the component's distribution inside the mixture's.
+    """
+
+    proportion: Callable[[Any, Any], float]
+
+    def _estimate(self, rows: EstimatorRows) -> NoiseEstimate:
+        if not callable(self.proportion) or isinstance(self.proportion, type):
+            raise InputError(f"proportion must be a function; got {self.proportion!r}")
+        X = rows.features
+
+        def proportion(group: int) -> float:
+            share = self.proportion(X[rows.a == group], X[rows.a != group])
+            return check_number("the result of proportion(mixture, component)", share)
+
+        return both_ways(proportion, self.zero)
+
+
+@dataclass(eq=False, repr=False)
+class UserEstimator(TwoGroupEstimator):
+    """A user's function, or object with `fit`, given checked copies of the rows, coded 0 and 1.
+
+    It gets `y` and `random_state` if it takes them, and `a_true` only if it also has the
+    attribute `needs_labelled_subset = True`.
+    """
+
+    estimator: Any
+
+    min_group_rows = 1
+
+    @property
+    def needs_labelled_subset(self) -> bool:  # type: ignore[override]
+        return bool(getattr(self.estimator, "needs_labelled_subset", False))
+
+    def _estimate(self, rows: EstimatorRows) -> NoiseEstimate:
+        seed = draw_seed(rows.rng)
+        offered: dict[str, Any] = {"y": None if rows.y is None else rows.y.copy()}
+        if self.needs_labelled_subset and rows.a_true is not None:
+            offered["a_true"] = np.where(rows.a_true == UNLABELLED, np.nan, rows.a_true)
+        if not hasattr(self.estimator, "fit"):
+            noise = _call(self.estimator, rows, offered | {"random_state": seed})
+            return self._rates(noise, rows)
+
+        fitted = self.estimator_ = clone(self.estimator, safe=False)
+        if getattr(fitted, "random_state", seed) is None:
+            fitted.random_state = seed
+        _call(fitted.fit, rows, offered)
+        if not hasattr(fitted, "noise_"):
+            raise WrongShapeError(f"{type(fitted).__name__}.fit set no noise_: {EXPECTED}")
+        interval = _check_interval(getattr(fitted, "scale_interval_", None))
+        return replace(self._rates(fitted.noise_, rows), interval=interval)
+
+    def _rates(self, noise: Any, rows: EstimatorRows) -> NoiseEstimate:
+        if not is_known(noise) or noise.n_groups != 2 or None not in noise.strata():
+            raise WrongShapeError(f"the estimator gave {noise!r:.80}: {EXPECTED}")
+        if noise.groups not in (None, (0, 1)):
+            raise WrongShapeError(
+                f"the estimator is given groups 0 and 1, but named {noise.groups}"
+            )
+        return from_noise(noise, rows.noisy_rate, self.zero)
+
+
+def wrap(estimator: Any) -> UserEstimator:
+    """A UserEstimator, after checking all that can be checked without running it."""
+    function = getattr(estimator, "fit", estimator)
+    if not callable(function):
+        raise WrongShapeError(f"{estimator!r:.80} is not an estimator: {EXPECTED}")
+    if isinstance(estimator, ClassifierMixin):
+        raise WrongShapeError(
+            f"{type(estimator).__name__} is a classifier, which can be the `model` of an "
+            f"estimator such as 'menon': {EXPECTED}"
+        )
+    signature = inspect.signature(function)
+    optional = {name: None for name in ("y", "a_true", "random_state") if _takes(function, name)}
+    try:
+        signature.bind(None, None, **optional)
+    except TypeError:
+        name = getattr(function, "__qualname__", type(function).__name__)
+        raise WrongShapeError(f"{name} takes {signature}: {EXPECTED}") from None
+    return UserEstimator(clone(estimator, safe=False))
+
+
+def _takes(function: Callable[..., Any], name: str) -> bool:
+    """Whether `name` is a parameter, other than the two that take X and a_noisy."""
+    return name in list(inspect.signature(function).parameters)[2:]
+
+
+def _call(function: Callable[..., Any], rows: EstimatorRows, offered: dict[str, Any]) -> Any:
+    taken = {name: value for name, value in offered.items() if _takes(function, name)}
+    return function(rows.X.copy(), rows.a.copy(), **taken)
+
+
+def _check_interval(interval: Any) -> tuple[float, float] | None:
+    if interval is None:
+        return None
+    if np.shape(interval) == (2,):
+        low, high = (check_number("an end of scale_interval_", end) for end in interval)
+        if low <= high:
+            return float(low), float(high)
+    raise WrongShapeError(f"scale_interval_ must be (low, high) or None; got {interval!r}")

@@ -1,0 +1,111 @@
+"""The flip matrix of k groups, from anchor points (Patrini, Rozza, Menon, Nock and Qu 2017)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from fairnoise._core.checks import Floats, Ints
+from fairnoise._core.errors import InputError, warn
+from fairnoise.simulator import MatrixNoise
+
+from .base import NoiseEstimator
+from .rates import WeakSeparationWarning
+from .rows import EstimatorRows, standardise
+from .scores import assign_folds, features_for, out_of_fold, ranks_within_folds
+
+MIN_ANCHORS = 30
+GROWTH = 1.3
+# A tail stops growing once its share is this many standard errors below a smaller tail's.
+PATIENCE = 2.5
+# A group is set apart if its top rows keep this much of the rise that its anchors show.
+LEAST_KEPT = 0.65
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MatrixEstimator(NoiseEstimator):
+    """Row a of the flip matrix is the mix of observed groups among the rows surest to be in a.
+
+    Those rows are the longest top stretch of an out-of-fold ranking along which the share of
+    group a stays level. It assumes that each group has a region of its own, and that group a is
+    recorded as a more often than any other group is. Overlap is read as noise.
+
+    Parameters
+    ----------
+    groups : the labels of groups 0 to k−1. Left out, labels are sorted.
+    model : a scikit-learn classifier; by default a logistic and a boosted model are averaged.
+
+    Attributes
+    ----------
+    noise_ : the MatrixNoise.
+    anchors_ : the number of rows behind each row of the matrix.
+    weak_ : whether the fit gave a WeakSeparationWarning.
+    """
+
+    model: Any = None
+    folds: int = 5
+
+    min_group_rows = MIN_ANCHORS
+
+    def _check_features(self, X: Any) -> Any:
+        return features_for(self.model, X)
+
+    def _fit(self, rows: EstimatorRows) -> Self:
+        a, labels, rng = rows.a, rows.groups, rows.rng
+        fold = assign_folds(a, self.folds, rng)
+        scores = self._scores(rows.features, a, fold, rng)
+        ranked = [a[np.argsort(-ranks_within_folds(column, fold, rng))] for column in scores.T]
+        self.anchors_ = np.array([_level_stretch(top == g) for g, top in enumerate(ranked)])
+        counts = np.array(
+            [
+                np.bincount(top[:size], minlength=len(labels))
+                for top, size in zip(ranked, self.anchors_, strict=True)
+            ]
+        )
+        flip = counts / self.anchors_[:, None]
+        if len(flip) == 2 and np.trace(flip) <= 1:
+            raise InputError("the features do not tell the groups apart: the flips are unknown")
+        self.noise_ = MatrixNoise(flip, groups=self._names(rows))
+        self._warn_of_overlap(ranked, np.bincount(a) / len(a), labels)
+        return self
+
+    def _scores(self, X: Any, a: Ints, fold: Ints, rng: np.random.Generator) -> Floats:
+        if self.model is not None:
+            return out_of_fold(X, a, self.model, fold, rng)
+        X, models = standardise(X), (None, LogisticRegression(max_iter=1000))
+        scores: Floats = np.mean([out_of_fold(X, a, model, fold, rng) for model in models], axis=0)
+        return scores
+
+    def _warn_of_overlap(self, ranked: list[Ints], rates: Floats, labels: Sequence[Any]) -> None:
+        flip = self.noise_.flip
+        base_rates = np.linalg.solve(flip.T, rates)
+        doubtful = []
+        for group, (top, base_rate) in enumerate(zip(ranked, base_rates, strict=True)):
+            # Were the group apart, as many top rows as it has would all be its own.
+            rise = flip[group, group] - rates[group]
+            kept = np.mean(top[: max(1, int(base_rate * len(top)))] == group) - rates[group]
+            noise = np.sqrt(rates[group] * (1 - rates[group]) / self.anchors_[group])
+            if base_rate <= 0 or kept < LEAST_KEPT * rise or rise < 4 * noise:
+                doubtful.append(labels[group])
+        self.weak_ = bool(doubtful)
+        if doubtful:
+            warn(
+                f"the features set the groups {doubtful} apart only weakly, so overlap may be "
+                "read as noise and their flip rates are probably too high",
+                WeakSeparationWarning,
+            )
+
+
+def _level_stretch(member: Any) -> int:
+    """The length of the longest start of `member` whose mean is level, by Lepski's rule."""
+    steps = np.arange(np.log(len(member) / MIN_ANCHORS) / np.log(GROWTH))
+    sizes = (MIN_ANCHORS * GROWTH**steps).astype(int)
+    shares = np.cumsum(member)[sizes - 1] / sizes
+    for i in range(1, len(sizes)):
+        errors = np.sqrt(shares[i] * (1 - shares[i]) * (1 / sizes[:i] - 1 / sizes[i]))
+        if (shares[:i] - shares[i] > PATIENCE * errors).any():
+            # The fall began before it showed.
+            return int(sizes[max(i - 3, 0)])
+    return int(sizes[-1])

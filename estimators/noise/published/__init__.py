@@ -1,0 +1,1 @@
+"""Published estimators, one a file."""

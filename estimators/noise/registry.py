@@ -1,0 +1,99 @@
+"""Estimators by name: the built-in field, and those that installed packages declare."""
+
+import inspect
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from sklearn.base import clone
+
+from fairnoise._core.checks import check_flag
+from fairnoise._core.errors import InputError, unknown
+from fairnoise.estimators.noise.auto.estimator import Auto
+from fairnoise.estimators.noise.published.best_bin import BestBin
+from fairnoise.estimators.noise.published.confident import ConfidentLearning, RankPruning
+from fairnoise.estimators.noise.published.dedpul import Dedpul
+from fairnoise.estimators.noise.published.elkan_noto import ElkanNoto
+from fairnoise.estimators.noise.published.kernel_mean import KM1, KM2
+from fairnoise.estimators.noise.published.liu_tao import LiuTao
+from fairnoise.estimators.noise.published.menon import MenonQuantiles
+from fairnoise.estimators.noise.published.scott import ScottROC
+from fairnoise.estimators.noise.published.tice import Tice
+
+from .adapters import EXPECTED, wrap
+from .base import NoiseEstimator
+from .constant import ConstantGuess
+from .subset import LabelledSubset
+
+ENTRY_POINT_GROUP = "fairnoise.estimators"
+
+FIELD: dict[str, type[NoiseEstimator]] = {
+    "auto": Auto,
+    "elkan_noto": ElkanNoto,
+    "liu_tao": LiuTao,
+    "menon": MenonQuantiles,
+    "scott": ScottROC,
+    "rank_pruning": RankPruning,
+    "confident_learning": ConfidentLearning,
+    "km1": KM1,
+    "km2": KM2,
+    "tice": Tice,
+    "dedpul": Dedpul,
+    "bbe": BestBin,
+    "labelled_subset": LabelledSubset,
+    "constant": ConstantGuess,
+}
+
+
+def _installed() -> dict[str, EntryPoint]:
+    points = entry_points(group=ENTRY_POINT_GROUP)
+    return {point.name: point for point in points if point.name not in FIELD}
+
+
+def names(*, installed: bool = True) -> list[str]:
+    """The names that `get` takes; with `installed=False`, only the built-in ones."""
+    return [*FIELD, *(sorted(_installed()) if check_flag("installed", installed) else [])]
+
+
+def get(name: str, **params: Any) -> Any:
+    """A new estimator by name, with the given parameters.
+
+    >>> get("menon", quantile=0.1)
+    MenonQuantiles(quantile=0.1)
+    """
+    if not isinstance(name, str):
+        raise unknown("estimator", name, names())
+    if name in FIELD:
+        estimator = FIELD[name]()
+    elif point := _installed().get(name):
+        try:
+            loaded = point.load()
+        except Exception as error:
+            raise InputError(f"loading {name} = {point.value} raised {error!r}") from error
+        estimator = as_estimator(loaded)
+    else:
+        raise unknown("estimator", name, names())
+    for key in params:
+        if key.partition("__")[0] not in (valid := estimator.get_params(deep=False)):
+            raise unknown(f"parameter of {name}", key, valid)
+    return estimator.set_params(**params)
+
+
+def as_estimator(estimator: Any) -> Any:
+    """A fresh, clonable estimator from a name, a class, an instance or a plain function.
+
+    >>> from fairnoise.simulator import MCNoise
+    >>> guess = as_estimator(lambda X, a_noisy: MCNoise(0.25, 0.25))
+    >>> guess.fit([[0.0], [1.0]], [0, 1]).noise_
+    MCNoise(alpha=0.25, beta=0.25, noisy_rate=0.5, groups=None)
+    """
+    if isinstance(estimator, str):
+        return get(estimator)
+    if inspect.isclass(estimator):
+        try:
+            estimator = estimator()
+        except Exception as error:
+            raise InputError(
+                f"{estimator.__name__}() raised {error!r}; it must work without arguments: "
+                f"{EXPECTED}"
+            ) from error
+    return clone(estimator) if isinstance(estimator, NoiseEstimator) else wrap(estimator)

@@ -1,0 +1,94 @@
+"""A lower confidence bound on the scale that needs no irreducibility.
+
+Under mutual contamination P(Ã=1 | x) lies in [ρ₋, 1 − ρ₊] for every x. So among rows chosen by
+their features alone, the count of Ã=1 is stochastically between two binomials with those rates,
+and Clopper–Pearson limits bound ρ₋ from above and 1 − ρ₊ from below. A score learnt on other rows
+chooses the rows: a poor one costs tightness and never validity.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from fairnoise._core.checks import (
+    Floats,
+    Ints,
+    Seed,
+    as_rng,
+    check_aligned,
+    check_lengths,
+    check_rate,
+)
+from fairnoise._core.seeds import draw_seed
+from fairnoise._core.stats.binomial import upper_limit
+from fairnoise.simulator.groups import encode_groups
+
+from .rates import scale_between
+from .rows import dense_features, standardise, with_label
+
+TRAINING_SHARE = 0.3
+MAX_TRAINING_ROWS = 20_000
+TAIL_SHARES = np.array([0.015, 0.04, 0.08, 0.15, 0.27, 0.45, 0.75])
+# Of the error probability, this much bounds the observed rate, and the rest the two tails.
+RATE_SHARE = 0.1
+MIN_TRAINING_ROWS = 10
+
+
+def scale_lower_bound(
+    X: Any, a_noisy: Any, *, confidence: float = 0.95, y: Any = None, random_state: Seed = None
+) -> float:
+    """A number that is at most 1 − α − β in at least `confidence` of samples, at every n.
+
+    It assumes independent rows under mutual contamination, and is 0.0 when nothing can be said.
+    `y` serves as one more feature. To bound the scale within a label, pass that label's rows.
+
+    >>> rng = np.random.default_rng(0)
+    >>> a = rng.integers(2, size=5000)
+    >>> X = rng.normal(size=(5000, 2)) + 4 * a[:, None]
+    >>> flipped = a ^ (rng.random(5000) < 0.15)
+    >>> 0.6 < scale_lower_bound(X, flipped, random_state=0) < 0.7
+    True
+    """
+    risk = 1 - check_rate("confidence", confidence, strict=True)
+    check_aligned(X=X, a_noisy=a_noisy, y=y)
+    X = with_label(dense_features(X), y)
+    a, _ = encode_groups(a_noisy, n_groups=2, name="a_noisy", allow_empty=True)
+    check_lengths(X=X, a_noisy=a)
+    rng = as_rng(random_state)
+    # The shuffle also breaks ties in the score without regard to the group.
+    order = rng.permutation(len(a))
+    train, test = np.split(order, [min(int(TRAINING_SHARE * len(a)), MAX_TRAINING_ROWS)])
+    if len(train) < MIN_TRAINING_ROWS or np.ptp(a[train]) == 0:
+        return 0.0
+    ranked = a[test[np.argsort(_score(standardise(X), a, train, test, rng), kind="stable")]]
+
+    sizes = np.ceil(TAIL_SHARES * len(test)).astype(np.int64)
+    tail_risk = (1 - RATE_SHARE) * risk / (2 * len(sizes))
+    low = upper_limit(np.cumsum(ranked)[sizes - 1], sizes, tail_risk).min()
+    high = 1 - upper_limit(np.cumsum(1 - ranked[::-1])[sizes - 1], sizes, tail_risk).min()
+    counts = np.bincount(a)
+    most_zeros, most_ones = upper_limit(counts, counts.sum(), RATE_SHARE * risk / 2)
+    if not low < 1 - most_zeros < most_ones < high:
+        return 0.0
+    # The scale is log-concave in the observed rate, so its least value is at an end.
+    return float(scale_between(low, high, np.array([1 - most_zeros, most_ones])).min())
+
+
+def _score(X: Floats, a: Ints, train: Ints, test: Ints, rng: np.random.Generator) -> Floats:
+    """Boosted trees, which may use a ridge regression's output as one more column."""
+    seen = X[train]
+    gram = seen.T @ seen + 10 * np.eye(X.shape[1])
+    linear = X @ np.linalg.solve(gram, seen.T @ (a[train] - a[train].mean()))
+    columns = np.column_stack([X, linear])
+    trees = HistGradientBoostingClassifier(
+        learning_rate=0.3,
+        max_iter=12,
+        max_leaf_nodes=8,
+        max_bins=63,
+        min_samples_leaf=max(5, len(train) // 50),
+        early_stopping=False,
+        random_state=draw_seed(rng),
+    ).fit(columns[train], a[train])
+    scores: Floats = trees.predict_proba(columns[test])[:, 1] + 0.5 * linear[test]
+    return scores

@@ -1,0 +1,1 @@
+"""Learners that hold a gap between given groups."""

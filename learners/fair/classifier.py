@@ -1,0 +1,153 @@
+"""Agarwal et al.'s reduction of fair classification to weighted classification."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, Seed, as_binary, check_aligned, check_lengths
+from fairnoise._core.features import as_numeric
+from fairnoise._core.seeds import draw_seed, seeded
+from fairnoise.learners.base import FIT_STREAM, ConstrainedClassifier, Solver, stream
+from fairnoise.learners.solvers.columns import ColumnGeneration
+from fairnoise.learners.solvers.frontier import Oracle, trace
+from fairnoise.learners.solvers.logistic import Design
+from fairnoise.learners.solvers.problem import Problem, Tolerance
+from fairnoise.learners.solvers.rules import CONSTANTS, HAIR, Candidates, LinearScorer, Rule, sweep
+from fairnoise.learners.solvers.weighting import fit_weighted, weight_keyword
+from fairnoise.learners.solvers.wide_logistic import WideDesign, design_for
+from fairnoise.simulator import LinearMixture
+
+PRECISION = 5e-4  # in training error, between two fits on the path
+MAX_FITS = 24
+REACH = 0.5  # for several gaps, thresholds run this many standard deviations of the score from 0
+
+
+class _LogisticOracle:
+    """Each fit starts from the earlier ones with the nearest prices."""
+
+    def __init__(self, X: Floats, design: Design | WideDesign, problem: Problem) -> None:
+        self.X, self.design, self.problem = X, design, problem
+        self.prices: list[Floats] = []
+        self.solutions: list[Floats] = []
+
+    def _start(self, prices: Floats) -> Floats | None:
+        if not self.prices:
+            return None
+        distances = np.abs(np.array(self.prices) - prices) @ self.problem.counts
+        nearest = np.flatnonzero(distances <= distances.min() * (1 + 1e-6))
+        start: Floats = np.mean([self.solutions[i] for i in nearest], axis=0)
+        return start
+
+    def __call__(self, prices: Floats) -> Candidates:
+        solution = self.design.fit(self.problem.gain(prices, np.float32), self._start(prices))
+        self.prices.append(prices)
+        self.solutions.append(solution)
+        scorer = LinearScorer(*self.design.original(solution))
+        scores = scorer(self.X)
+        if self.problem.has_one_gap:
+            # A choice among thresholds would fit the sample's luck, and overshoot τ on new rows.
+            return Candidates(self.problem.tally(scores > HAIR)[None], lambda _: Rule(scorer, HAIR))
+        return sweep(self.problem, scorer, scores, max(REACH * scores.std(), 1e-3))
+
+
+@dataclass(frozen=True, eq=False)
+class _Predictions:
+    model: Any
+
+    def __call__(self, X: Any) -> Floats:
+        return np.asarray(self.model.predict(X), dtype=float)
+
+
+class _EstimatorOracle:
+    def __init__(self, X: Any, estimator: Any, seed: int, problem: Problem) -> None:
+        self.X, self.problem, self.estimator = X, problem, seeded(estimator, seed)
+
+    def __call__(self, prices: Floats) -> Candidates:
+        gain = self.problem.gain(prices, np.float64)
+        if gain.min() >= 0 or gain.max() <= 0:
+            label = int(gain.max() > 0)
+            rule, tally = CONSTANTS[label], self.problem.constants()[label]
+        else:
+            weights = np.abs(gain) / np.abs(gain).mean()
+            scorer = _Predictions(fit_weighted(self.estimator, self.X, (gain > 0) * 1, weights))
+            rule, tally = Rule(scorer, 0.5), self.problem.tally(scorer(self.X) > 0.5)
+        return Candidates(tally[None], lambda _: rule)
+
+
+class FairClassifier(ConstrainedClassifier):
+    """A randomised classifier whose training gap is at most τ, by reduction to weighted fits.
+
+    The reduction is that of Agarwal, Beygelzimer, Dudík, Langford and Wallach (2018), under the
+    mean-difference constraint of Lamy et al. (2019).
+
+    Parameters
+    ----------
+    estimator : a scikit-learn classifier that takes `sample_weight`; by default, a built-in
+        logistic regression.
+    constraint : the name of a constraint.
+    tau : the largest absolute gap; or one per event, such as {"y=1": 0.05, "y=0": 0.1}.
+    random_state : seeds `predict`, and `estimator` if it has no seed of its own.
+
+    Attributes
+    ----------
+    gap_, gaps_, error_ : the training gap, the gap in each event, and the training error.
+    constant_weight_, is_constant_ : the chance of ignoring the features, and whether it is 1.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import get_population
+    >>> data = get_population("gaussian").sample(2000, rng=0)
+    >>> model = FairClassifier(tau=0.05).fit(data.X, data.y, sensitive_features=data.a)
+    >>> round(model.gap_, 6), round(model.at(0.1).gap_, 6)
+    (0.05, 0.1)
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        constraint: str = "demographic_parity",
+        tau: Tolerance = 0.05,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.constraint = constraint
+        self.tau = tau
+        self.random_state = random_state
+
+    def _features(self, X: Any) -> Any:
+        return as_numeric(X) if self._built_in else X
+
+    def _solver(self, X: Any, problem: Problem) -> Solver:
+        self._built_in = self.estimator is None
+        X = self._features(X)
+        if not problem.has_one_gap:
+            X = copy.deepcopy(X)  # `at` fits again, and the caller may have changed X by then
+        make_oracle: Callable[[], Oracle]
+        if self.estimator is None:
+            make_oracle = partial(_LogisticOracle, X, design_for(X), problem)
+        else:
+            weight_keyword(self.estimator)
+            seed = draw_seed(stream(self.random_state, FIT_STREAM))
+            make_oracle = partial(_EstimatorOracle, X, self.estimator, seed, problem)
+        if problem.has_one_gap:
+            return trace(problem, make_oracle(), PRECISION, MAX_FITS)
+        return ColumnGeneration(problem, make_oracle)
+
+    def linear_mixture(self) -> LinearMixture | None:
+        """The fitted classifier as a mixture of linear rules, with the default estimator."""
+        self._check_fitted()
+        return self._mixture.as_linear(self.n_features_in_) if self._row_shape else None
+
+
+def blind_classifier(X: Any, y: Any) -> LinearMixture:
+    """The built-in logistic regression, with no constraint and no knowledge of the groups."""
+    check_aligned(X=X, y=y)
+    features, labels = as_numeric(X), as_binary("y", y)
+    check_lengths(X=features, y=labels)
+    design = design_for(features)
+    return LinearMixture(*design.original(design.fit((2 * labels - 1).astype(np.float32))))

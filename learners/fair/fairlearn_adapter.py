@@ -1,0 +1,135 @@
+"""fairlearn's ExponentiatedGradient as a fair learner with this package's τ."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn import get_config
+from sklearn.linear_model import LogisticRegression
+
+from fairnoise._core.checks import Floats, Ints, Seed, check_positive
+from fairnoise._core.errors import InputError
+from fairnoise._core.features import Features, as_numeric, take_rows
+from fairnoise._core.fitting import all_or_nothing
+from fairnoise._core.seeds import draw_seed, seeded
+from fairnoise.estimators.gaps.evidence.membership import CellMembership
+from fairnoise.learners.base import FIT_STREAM, RandomisedClassifier, stream
+from fairnoise.learners.blend import Blend
+from fairnoise.learners.solvers.problem import Problem
+from fairnoise.learners.solvers.weighting import fit_weighted, weight_keyword
+from fairnoise.simulator.groups import encode_groups
+from fairnoise.simulator.measures.registry import get_constraint
+from fairnoise.simulator.populations.predictors import positive_rate
+
+ROUTING = "enable_metadata_routing"
+MOMENTS = {
+    "demographic_parity": "DemographicParity",
+    "equal_opportunity": "TruePositiveRateParity",
+    "false_positive_rate": "FalsePositiveRateParity",
+    "equalized_odds": "EqualizedOdds",
+    "error_rate": "ErrorRateParity",
+}
+
+
+class _ByRowNumber:
+    """Lets fairlearn, which takes dense tables and a plain `sample_weight`, pass row numbers."""
+
+    def __init__(self, estimator: Any, X: Features) -> None:
+        self.estimator, self.X = estimator, X
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_ByRowNumber":
+        return _ByRowNumber(self.estimator, self.X)
+
+    def fit(self, numbers: Any, y: Ints, sample_weight: Floats) -> Self:
+        rows = take_rows(self.X, np.ravel(numbers))
+        self.fitted = fit_weighted(self.estimator, rows, np.asarray(y), np.asarray(sample_weight))
+        return self
+
+    def predict(self, numbers: Any) -> Any:
+        return self.fitted.predict(take_rows(self.X, np.ravel(numbers)))
+
+
+class FairlearnClassifier(RandomisedClassifier):
+    """fairlearn's `ExponentiatedGradient`, for two groups. Needs the `peers` extra.
+
+    fairlearn bounds each group against the overall mean, so τ becomes τ·max(p, 1 − p), where p
+    is a group's share of the event; for equalized odds, the smaller of the two bounds. fairlearn
+    meets its bound only approximately: `gap_` is the training gap that it reached.
+
+    Parameters
+    ----------
+    estimator : by default, `LogisticRegression()`.
+    constraint, tau, random_state : as for FairClassifier, with a single τ.
+    options : further arguments of `ExponentiatedGradient`.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        constraint: str = "demographic_parity",
+        tau: float = 0.05,
+        options: dict[str, Any] | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.constraint = constraint
+        self.tau = tau
+        self.options = options
+        self.random_state = random_state
+
+    @all_or_nothing
+    def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
+        try:
+            from fairlearn import reductions
+        except ImportError:
+            raise InputError("FairlearnClassifier needs fairlearn: pip install fairlearn") from None
+
+        constraint, tau = (
+            get_constraint(self.constraint),
+            check_positive("tau", self.tau, zero=True),
+        )
+        X, labels = self._begin(X, y, sensitive_features=sensitive_features)
+        codes, groups = encode_groups(sensitive_features)
+        if len(groups) != 2:
+            raise InputError(f"the conversion of tau holds for two groups; got {len(groups)}")
+        problem = Problem(labels, CellMembership(codes, labels, 2), groups, constraint)
+        shares = np.array([codes[rows].mean() for rows in constraint.rows(labels)])
+        self.difference_bound_ = tau * float(np.maximum(shares, 1 - shares).min())
+        estimator = LogisticRegression() if self.estimator is None else self.estimator
+        weight_keyword(estimator)
+        estimator = seeded(estimator, draw_seed(stream(self.random_state, FIT_STREAM)))
+        moment = getattr(reductions, MOMENTS[constraint.name])
+        if self.estimator is None:
+            as_numeric(X)
+        plain = weight_keyword(estimator) == "sample_weight" and not get_config()[ROUTING]
+        plain = plain and (hasattr(X, "iloc") or (isinstance(X, np.ndarray) and X.ndim == 2))
+        try:
+            self.reduction_ = reductions.ExponentiatedGradient(
+                estimator if plain else _ByRowNumber(estimator, X),
+                moment(difference_bound=self.difference_bound_),
+                **({} if self.options is None else self.options),
+            )
+        except TypeError as error:
+            raise InputError(f"options must be arguments of fairlearn's learner: {error}") from None
+        seen = X if plain else np.arange(len(labels))[:, None]
+        self.reduction_.fit(seen, labels, sensitive_features=codes)
+        used = self.reduction_.weights_[self.reduction_.weights_ > 0]
+        models = [self.reduction_.predictors_[index] for index in used.index]
+        models = [m.fitted if isinstance(m, _ByRowNumber) else m for m in models]
+        self._blend = Blend(0.0, models, used.tolist())
+        rates = np.array([positive_rate(model, X) for model in models])
+        tally = problem.tally(used.to_numpy() @ rates)
+        self.gap_, self.error_ = float(problem.gap(tally)), float(tally[-1])
+        self.constant_weight_ = float(used.to_numpy() @ (np.ptp(rates, axis=1) == 0))
+        self.is_constant_ = self.constant_weight_ > 1 - 1e-6
+        if self.is_constant_:
+            self._warn_constant(f"fairlearn found no other rule within tau={self.tau}")
+        return self
+
+    def without_rows(self) -> Self:
+        other = super().without_rows()
+        other.__dict__.pop("reduction_", None)
+        return other
+
+    def _rate(self, X: Any) -> Floats:
+        return self._blend(X)

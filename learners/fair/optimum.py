@@ -1,0 +1,83 @@
+"""The best fair classifier of all on a finite population."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linprog
+
+from fairnoise._core.checks import Floats
+from fairnoise._core.errors import InputError
+from fairnoise.learners.solvers.problem import Tolerance, tolerances
+from fairnoise.simulator import FinitePopulation
+from fairnoise.simulator.measures.gaps import why_empty
+from fairnoise.simulator.measures.measure import Measure
+from fairnoise.simulator.measures.registry import get_constraint
+from fairnoise.simulator.populations.finite import row_keys
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """A predictor that says 1 at `points[i]` with probability `rates[i]`, and its exact error."""
+
+    points: Any
+    rates: Floats
+    error: float
+
+    def __call__(self, X: Any) -> Floats:
+        table = dict(zip(row_keys(self.points), self.rates, strict=True))
+        try:
+            return np.array([table[key] for key in row_keys(X)])
+        except KeyError:
+            raise InputError("the optimum is defined on its population's points only") from None
+
+
+def best_rates(table: Floats, rule: Measure, tau: Tolerance, groups: Sequence[Hashable]) -> Floats:
+    """Each point's probability of a 1 at the optimum, given the masses [point, group, label]."""
+    mass = table.sum(axis=0)
+    offset = rule.means(mass, 0 * mass)
+    if reason := why_empty(mass, rule, groups):
+        raise InputError(reason)
+    slopes = rule.means(mass, table) - offset
+    first, second = np.nonzero(~np.eye(len(groups), dtype=bool))
+    room = tolerances(tau, rule)[:, None] - (offset[:, first] - offset[:, second])
+    cost = table[..., 0].sum(axis=1) - table[..., 1].sum(axis=1)
+    # The solver's tolerances are absolute, and a point's mass is about one over their number.
+    size = len(cost)
+    result = linprog(
+        size * cost,
+        A_ub=size * (slopes[..., first] - slopes[..., second]).reshape(size, -1).T,
+        b_ub=size * room.ravel(),
+        bounds=(0, 1),
+        options={
+            "presolve": False,
+            "primal_feasibility_tolerance": 1e-10,
+            "dual_feasibility_tolerance": 1e-10,
+        },
+    )
+    if not result.success:
+        raise RuntimeError(f"the linear program failed: {result.message}")
+    rates: Floats = result.x.clip(0, 1)
+    return rates
+
+
+def best_fair_classifier(
+    population: FinitePopulation, constraint: str = "demographic_parity", tau: Tolerance = 0.05
+) -> Optimum:
+    """The least error among all randomised functions of X whose clean gap is within τ.
+
+    On a real table whose rows are nearly all distinct it memorises the labels, so the excess
+    error over it says little.
+
+    >>> from fairnoise.simulator import get_population
+    >>> population = get_population("discrete")
+    >>> round(population.gap(best_fair_classifier(population, tau=0.05)), 6)
+    0.05
+    """
+    if not isinstance(population, FinitePopulation):
+        raise InputError(f"the optimum needs a finite population; got {type(population).__name__}")
+    points, table = population.support
+    rates = best_rates(table, get_constraint(constraint), tau, population.groups)
+    negatives, positives = table.sum(axis=1).T
+    return Optimum(points, rates, float(negatives @ rates + positives @ (1 - rates)))

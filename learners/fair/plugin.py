@@ -1,0 +1,114 @@
+"""The plug-in rule of Menon and Williamson (2018)."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, Seed
+from fairnoise._core.seeds import draw_seed
+from fairnoise.learners.base import FIT_STREAM, ConstrainedClassifier, Solver, stream
+from fairnoise.learners.solvers.columns import ColumnGeneration
+from fairnoise.learners.solvers.frontier import Frontier, gap_prices
+from fairnoise.learners.solvers.probabilities import CellModel
+from fairnoise.learners.solvers.problem import Problem, Tolerance
+from fairnoise.learners.solvers.rules import HAIR, Candidates, LinearScorer, Rule, sweep
+
+STEPS = 256  # multipliers on the path of each sign
+REACH = 0.25
+
+
+def _scorer(costs: Floats) -> LinearScorer:
+    return LinearScorer(-costs, 0.0)
+
+
+def _path(problem: Problem, chances: Floats) -> list[Candidates]:
+    """The rules (1 − t)·error cost ± t·gap price < 0, for t from 0 to 1.
+
+    A row changes side at most once, at a t of its own, so one pass tallies the whole path.
+    """
+    prices = gap_prices(problem)
+    prices /= np.abs(prices) @ problem.counts / problem.n_rows
+    cost, price = np.array([problem.cell_cost, prices]) @ chances.T
+    turn = np.abs(cost) / np.maximum(np.abs(cost) + np.abs(price), 1e-300)
+    # Bins are (first step at which the price decides, sign of the cost, sign of the price).
+    step = np.minimum(turn * STEPS + (1 - HAIR), STEPS).astype(np.int64)
+    bins = step * 4 + (cost < 0) * 2 + (price < 0)
+    changes = problem.changes(bins, 4 * (STEPS + 1)).reshape(STEPS + 1, 2, 2, -1)
+    start = changes[:, 1].sum(axis=(0, 1))
+    start[-1] += problem.base_error
+
+    def rule(sign: int, index: int) -> Rule:
+        t = (index + HAIR) / STEPS
+        return Rule(_scorer((1 - t) * problem.cell_cost + sign * t * prices), 0.0)
+
+    return [
+        Candidates(
+            start
+            + (changes[:STEPS, 0, favoured] - changes[:STEPS, 1, 1 - favoured]).cumsum(axis=0),
+            partial(rule, sign),
+        )
+        for sign, favoured in ((1, 1), (-1, 0))
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class _PluginOracle:
+    chances: Floats
+    problem: Problem
+
+    def __call__(self, prices: Floats) -> Candidates:
+        scorer = _scorer(self.problem.cell_cost + prices)
+        return sweep(self.problem, scorer, scorer(self.chances), REACH)
+
+
+class PluginClassifier(ConstrainedClassifier):
+    """Estimate the label's and the group's probabilities once, then threshold their costs.
+
+    It has FairClassifier's methods and attributes, and the same bound on its training gap.
+
+    Parameters
+    ----------
+    label_model, group_model : scikit-learn classifiers with `predict_proba`, for Y and for the
+        group; by default, a built-in logistic regression.
+    constraint, tau, random_state : as for FairClassifier.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import get_population
+    >>> data = get_population("gaussian").sample(2000, rng=0)
+    >>> round(PluginClassifier(tau=0.05).fit(data.X, data.y, sensitive_features=data.a).gap_, 6)
+    0.05
+    """
+
+    def __init__(
+        self,
+        label_model: Any = None,
+        group_model: Any = None,
+        *,
+        constraint: str = "demographic_parity",
+        tau: Tolerance = 0.05,
+        random_state: Seed = None,
+    ) -> None:
+        self.label_model = label_model
+        self.group_model = group_model
+        self.constraint = constraint
+        self.tau = tau
+        self.random_state = random_state
+
+    def _features(self, X: Any) -> Floats:
+        return self._cells(X).T
+
+    def _solver(self, X: Any, problem: Problem) -> Solver:
+        by_label: tuple[int, ...] | None = (0, 1)
+        if problem.row_cost is None and not problem.constraint.on_error:
+            by_label = tuple(y for y in problem.constraint.labels if y is not None) or None
+        templates = self.label_model, self.group_model
+        rng = stream(self.random_state, FIT_STREAM)
+        seed, cells = draw_seed(rng), problem.members.columns(rng)
+        self._cells = CellModel(X, cells, problem.n_groups, by_label, templates, seed)
+        chances = self._cells(X).T
+        if problem.has_one_gap:
+            return Frontier(problem, _path(problem, chances))
+        return ColumnGeneration(problem, partial(_PluginOracle, chances, problem))

@@ -1,0 +1,87 @@
+"""A constraint that holds over total-variation balls, after Wang et al. (2020)."""
+
+from typing import Any
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, Ints, Seed, check_rate
+from fairnoise._core.errors import InputError
+from fairnoise.estimators.gaps.evidence.membership import CellMembership
+from fairnoise.learners.fair.classifier import FairClassifier
+from fairnoise.learners.noise_tolerant.noise_source import as_flips
+from fairnoise.learners.solvers.problem import Problem, Tolerance
+from fairnoise.simulator.groups import encode_groups
+from fairnoise.simulator.measures.gaps import cell_totals
+from fairnoise.simulator.measures.measure import Measure
+
+
+class _RobustProblem(Problem):
+    """Moving a mass γ moves the mean of a rule that is not constant by γ, up to 0 or 1."""
+
+    radii: Floats
+
+    @property
+    def has_one_gap(self) -> bool:
+        return False
+
+    def limited(self, tallies: Floats, factor: Floats) -> Floats:
+        means = self.means(tallies)
+        reach = self.varies(tallies)[..., None, None] * self.radii
+        most, least = np.minimum(means + reach, 1), np.maximum(means - reach, 0)
+        worst: Floats = most[..., self.pairs[0]] - least[..., self.pairs[1]]
+        return worst
+
+
+class RobustClassifier(FairClassifier):
+    """Keep the gap within τ for all groups within a total-variation distance of the observed ones.
+
+    Provisional. The uncertainty set is that of Wang, Guo, Narasimhan, Cotter, Gupta and Jordan's
+    distributionally robust method. They bound each group against the whole, by gradient descent
+    and ascent. Here the bound is on each pair of groups, and each rule of the mixture meets its
+    own worst case, which is the more cautious.
+
+    Parameters
+    ----------
+    radius : the distance, for every group.
+    noise : in place of `radius`, known noise. A group's distance in an event is then the larger
+        of P(Ã≠a | A=a) and P(A≠a | Ã=a), which holds however the flips depend on X.
+    estimator, constraint, tau, random_state : as for FairClassifier, but for `error_rate`.
+    """
+
+    takes_group_weights = False
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        noise: Any = None,
+        *,
+        radius: float | None = None,
+        constraint: str = "demographic_parity",
+        tau: Tolerance = 0.05,
+        random_state: Seed = None,
+    ) -> None:
+        super().__init__(estimator, constraint=constraint, tau=tau, random_state=random_state)
+        self.noise = noise
+        self.radius = radius
+
+    def _problem(
+        self, y: Ints, groups: Any, constraint: Measure, sample_weight: Any, group_weights: Any
+    ) -> Problem:
+        if constraint.on_error or group_weights is not None:
+            raise InputError("RobustClassifier takes neither error_rate nor group_weights")
+        if (self.noise is None) == (self.radius is None):
+            raise InputError("give either noise or radius")
+        if self.noise is None:
+            codes, labels = encode_groups(groups)
+            radii = np.array(float(check_rate("radius", self.radius)))
+        else:
+            flips, codes, labels = as_flips(self.noise, groups)
+            counts, kept = cell_totals(None, codes, y, len(labels)), flips.flip.diagonal()
+            parts = [flips.in_event(counts, label) for label in constraint.labels]
+            purity = np.array([kept * p.clean_shares / np.maximum(p.shares, 1e-300) for p in parts])
+            radii = 1 - np.minimum(kept, purity.clip(0))
+        problem = _RobustProblem(
+            y, CellMembership(codes, y, len(labels)), labels, constraint, sample_weight
+        )
+        problem.radii = self.radii_ = radii
+        return problem

@@ -1,0 +1,78 @@
+"""The section of a study whose kind has none of its own: the mean of each output."""
+
+import pandas as pd
+
+from fairnoise.benchmarks import Results
+from fairnoise.reports.plots.basic import BANDS, dots, legend, lines, panels
+from fairnoise.reports.plots.grids import nested_loop
+from fairnoise.reports.plots.style import METHOD_COLUMNS, setting
+from fairnoise.reports.summaries import means, plus_minus
+
+from .parts import Figure, Section, Table
+
+MAX_FIGURES = 6
+MAX_FINDINGS = 3
+MAX_PANELS = 6
+MAX_SERIES = 12
+MAX_PLOTTED_SCENARIOS = 2000
+
+
+def _finding(summary: pd.DataFrame, axes: list[str], words: str) -> str:
+    ends = [summary.loc[summary["value"].idxmin()], summary.loc[summary["value"].idxmax()]]
+    low, high = (plus_minus(end["value"], end["mcse"]) for end in ends)
+    if len(summary) == 1:
+        return f"The mean of {words} is {low}, over {ends[0]['usable']:,.0f} replicates."
+    if summary["value"].nunique() == 1:
+        return f"The mean of {words} is {low} in every scenario."
+    where = [setting(end[axes].to_dict()) for end in ends]
+    return f"The mean of {words} runs from {low} ({where[0]}) to {high} ({where[1]})."
+
+
+def _figure(summary: pd.DataFrame, axes: list[str], output: str, words: str) -> Figure:
+    numeric = [a for a in axes if summary[a].dtype.kind in "if" and summary[a].notna().all()]
+    x = max(numeric, key=lambda axis: summary[axis].nunique(), default=None)
+    others = sorted((a for a in axes if a != x), key=lambda axis: axis not in METHOD_COLUMNS)
+    by = others[0] if others and summary[others[0]].nunique() <= MAX_SERIES else None
+    rest = [axis for axis in others if axis != by]
+    groups = list(summary.groupby(rest, dropna=False)) if rest else [((), summary)]
+    label = f"mean of {words}"
+    if x is None and len(axes) == 1 and len(summary) <= 3 * MAX_SERIES:
+        figure, (ax,) = panels(size=(5.6, 1 + 0.25 * len(summary)))
+        dots(summary, axes[0], xlabel=label, ax=ax)
+    elif x is None or len(groups) > MAX_PANELS:
+        figure, (ax,) = panels(size=(9, 4.5))
+        factors = [axis for axis in axes if axis != by]
+        nested_loop(summary, factors, by, ylabel=label, ax=ax)
+    else:
+        figure, grid = panels(len(groups), sharey=True)
+        wide = 0 < 8 * summary[x].min() < summary[x].max()
+        for ax, (key, rows) in zip(grid, groups, strict=True):
+            lines(rows, x, by, ylabel=label, logx=wide, ax=ax)
+            ax.set_title(setting(dict(zip(rest, key, strict=True))))
+    return Figure(output, f"The {label}. {BANDS}", legend(figure))
+
+
+def section(results: Results) -> Section:
+    table, axes = results.table, results.varying
+    outputs = {
+        name: words
+        for name, words in results.outputs.items()
+        if table[name].dtype.kind == "f" and (table[name].abs() < float("inf")).any()
+    }
+    if not outputs:
+        return Section(parts=["No replicate has given a number."])
+    # Other names keep an axis or output called value, mcse or usable apart from the summary's own.
+    clashes = {"measure", "value", "mcse", "usable", "failed"}.intersection([*axes, *outputs])
+    table = table.rename(columns={name: f"{name}_" for name in clashes})
+    axes = [name + "_" * (name in clashes) for name in axes]
+    outputs = {name + "_" * (name in clashes): words for name, words in outputs.items()}
+
+    wide = means(table, list(outputs), axes)
+    findings, figures = [], []
+    for output, words in list(outputs.items())[:MAX_FIGURES]:
+        summary = wide[[*axes, "usable"]].assign(value=wide[output], mcse=wide[f"{output}_mcse"])
+        findings.append(_finding(summary, axes, words))
+        if axes and len(summary) <= MAX_PLOTTED_SCENARIOS:
+            figures.append(_figure(summary, axes, output, words))
+    caption = "The mean of each output. Usable is the fewest replicates that any of them rests on."
+    return Section(findings[:MAX_FINDINGS], [*figures, Table("means", caption, wide)])

@@ -1,0 +1,1 @@
+"""What is compared between groups: a numerator, a denominator and a contrast."""

@@ -1,0 +1,109 @@
+"""How two groups' means are compared."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fairnoise._core.checks import Floats
+from fairnoise._core.errors import InputError
+
+
+class Contrast(ABC):
+    """A comparison of one group's mean with another's that grows with the first."""
+
+    name: ClassVar[str]
+    neutral: ClassVar[float]  # its value for equal means
+    fraction_range: ClassVar[tuple[float, float]]
+
+    @abstractmethod
+    def of(self, first: Any, second: Any) -> Any: ...
+
+    @abstractmethod
+    def reverse(self, value: Any) -> Any:
+        """The value with the two groups exchanged."""
+
+    @abstractmethod
+    def reported(self, widest: Any) -> Any:
+        """The greatest value over several pairs of groups, as the field states it."""
+
+    @abstractmethod
+    def linear(self, tau: Floats) -> tuple[Floats, Floats]:
+        """(factor, bound): the tolerance holds if factor·first − second ≤ bound for every pair."""
+
+    @abstractmethod
+    def fraction(self, first: Floats, second: Floats, common: Floats) -> tuple[Floats, Floats]:
+        """For means `first`/`common` and `second`/`common`, the top and the bottom of a bounded
+        fraction that grows with the contrast. Intervals are built for that fraction."""
+
+    @abstractmethod
+    def from_fraction(self, fraction: Floats) -> Floats: ...
+
+    def within_event(self, means: Floats) -> Floats:
+        """From means shaped (..., groups): group 1 against 0 for two, and else the widest pair."""
+        if means.shape[-1] == 2:
+            return np.asarray(self.of(means[..., 1], means[..., 0]))
+        return np.asarray(self.reported(self.of(means.max(axis=-1), means.min(axis=-1))))
+
+    def overall(self, values: Floats) -> Floats:
+        """From values shaped (..., events): the only one as it is, and else the widest."""
+        if values.shape[-1] == 1:
+            return values[..., 0]
+        return np.asarray(self.reported(np.maximum(values, self.reverse(values)).max(axis=-1)))
+
+
+class Difference(Contrast):
+    """One mean minus the other. The tolerance bounds its size."""
+
+    name, neutral, fraction_range = "difference", 0.0, (-1.0, 1.0)
+
+    def of(self, first: Any, second: Any) -> Any:
+        return first - second
+
+    def reverse(self, value: Any) -> Any:
+        return -value
+
+    def reported(self, widest: Any) -> Any:
+        return widest
+
+    def linear(self, tau: Floats) -> tuple[Floats, Floats]:
+        return np.ones_like(tau), tau
+
+    def fraction(self, first: Floats, second: Floats, common: Floats) -> tuple[Floats, Floats]:
+        return first - second, common
+
+    def from_fraction(self, fraction: Floats) -> Floats:
+        return fraction
+
+
+class Ratio(Contrast):
+    """One mean over the other, as in disparate impact. The tolerance is the least ratio allowed."""
+
+    name, neutral, fraction_range = "ratio", 1.0, (0.0, 1.0)
+
+    def of(self, first: Any, second: Any) -> Any:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.true_divide(first, second)
+
+    def reverse(self, value: Any) -> Any:
+        return self.of(1.0, value)
+
+    def reported(self, widest: Any) -> Any:
+        return self.reverse(widest)
+
+    def linear(self, tau: Floats) -> tuple[Floats, Floats]:
+        if tau.max() > 1:
+            raise InputError(
+                f"for a ratio, tau is the least one allowed, at most 1; got {tau.max()}"
+            )
+        return tau, np.zeros_like(tau)
+
+    def fraction(self, first: Floats, second: Floats, common: Floats) -> tuple[Floats, Floats]:
+        return first, first + second
+
+    def from_fraction(self, fraction: Floats) -> Floats:
+        return np.asarray(self.of(fraction, 1 - fraction))
+
+
+DIFFERENCE, RATIO = Difference(), Ratio()
+CONTRASTS = {contrast.name: contrast for contrast in (DIFFERENCE, RATIO)}

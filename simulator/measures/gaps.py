@@ -1,0 +1,68 @@
+"""Gaps from rows, and why a gap may be undefined."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fairnoise._core.checks import (
+    Floats,
+    Ints,
+    as_binary,
+    as_probabilities,
+    check_aligned,
+    check_lengths,
+)
+from fairnoise._core.errors import InputError, warn
+from fairnoise.simulator.groups import encode_groups
+
+from .measure import Measure
+from .registry import get_constraint
+
+
+def why_empty(mass: Floats, constraint: Measure, groups: Sequence[Hashable]) -> str | None:
+    """Why the gap is undefined, if it is, given the mass of each (group, label)."""
+    for label, event in zip(constraint.labels, constraint.rows(np.arange(2)), strict=True):
+        sizes = mass[:, event].sum(axis=1)
+        if sizes.min() <= 0:
+            cause = "is empty" if label is None else f"has nobody with y={label}"
+            if sizes.min() < 0:
+                cause += " once corrected for noise"
+            group = groups[sizes.argmin()]
+            return f"the {constraint.name} gap is undefined: group {group!r} {cause}"
+    return None
+
+
+def cell_totals(values: Floats | None, a: Ints, y: Ints, k: int) -> Floats:
+    """The sum of `values`, or else the count of rows, in each (group, label) cell."""
+    return np.bincount(2 * a + y, values, minlength=2 * k).reshape(k, 2).astype(float)
+
+
+def labels_for(constraint: Measure, y: Any, n: int) -> Ints:
+    """The checked labels; zeros where there are none and the constraint reads none."""
+    if y is not None:
+        return as_binary("y", y)
+    if constraint.needs_labels:
+        raise InputError(f"{constraint.name} needs the true labels y")
+    return np.zeros(n, np.int64)
+
+
+def sample_gap(y_pred: Any, a: Any, y: Any = None, constraint: str = "demographic_parity") -> float:
+    """The gap of predictions, or of probabilities of predicting 1, between the groups `a`.
+
+    Groups are taken in sorted order. An undefined gap is NaN, with a warning that says why.
+
+    >>> sample_gap([1, 1, 1, 0], [1, 1, 0, 0])
+    0.5
+    """
+    rule = get_constraint(constraint)
+    check_aligned(y_pred=y_pred, a=a, y=y)
+    predicted = as_probabilities("y_pred", y_pred)
+    codes, groups = encode_groups(a, name="a")
+    labels = labels_for(rule, y, len(codes))
+    check_lengths(y_pred=predicted, a=codes, y=labels)
+    mass, positive = (cell_totals(v, codes, labels, len(groups)) for v in (None, predicted))
+    means = rule.means(mass, positive)
+    if reason := why_empty(mass, rule, groups):
+        warn(reason)
+    return float(rule.gap(means))

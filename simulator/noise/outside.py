@@ -1,0 +1,198 @@
+"""Noise outside the mutual-contamination model: it depends on the label or on the features.
+
+Ranks and proxies are taken from the population's rows: all of them where it is finite, and else
+a fixed draw of 400,000, so that the stated flip rates are met up to that draw's error.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fairnoise._core.checks import (
+    Floats,
+    Ints,
+    as_matrix,
+    as_vector,
+    check_count,
+    check_flag,
+    check_number,
+    check_rate,
+)
+from fairnoise._core.errors import InputError
+
+from .channel import Channel, CleanLaw
+from .known import Flips, check_flips
+
+Score = Callable[[Any], Any]
+
+
+def _check_score(score: object) -> None:
+    if score is not None and (not callable(score) or isinstance(score, type)):
+        raise InputError(f"score must be a function of X; got {score!r}")
+
+
+@dataclass(frozen=True)
+class LabelFlips:
+    """Flips at the rates `positive` where Y=1, and `negative` where Y=0."""
+
+    positive: Flips
+    negative: Flips
+
+    def __post_init__(self) -> None:
+        check_flips("positive", self.positive)
+        check_flips("negative", self.negative)
+
+    def channel(self, population: CleanLaw) -> Channel:
+        flips = [noise.flip_in(population) for noise in (self.negative, self.positive)]
+        return Channel(population.base_rates, np.stack(flips, axis=1))
+
+
+def _linear(coef: Floats, X: Any) -> Floats:
+    # Rounding keeps equal rows tied, whatever order the products were summed in.
+    return np.round(as_matrix("X", X) @ coef, 9)
+
+
+class _Ranks:
+    """Where a row's score stands in its own group, counted toward the end that shows the gap.
+
+    That is the high end in a group that scores above the average, and the low end in the others.
+    """
+
+    def __init__(self, population: CleanLaw, score: Score | None) -> None:
+        rows = population.rows()
+        if score is None:
+            X, root = as_matrix("X", rows.X), np.sqrt(rows.weights)
+            centred = (X - rows.weights @ X) * root[:, None]
+            score = partial(_linear, np.linalg.lstsq(centred, rows.y * root)[0].astype(float))
+        self.score = score
+        values = as_vector("the score", score(rows.X))
+        means = np.bincount(rows.a, rows.weights * values) / population.base_rates
+        self.signs = np.where(means > rows.weights @ values, 1.0, -1.0)
+        self.tables = []
+        for group, sign in enumerate(self.signs):
+            own, weights = sign * values[rows.a == group], rows.weights[rows.a == group]
+            order = own.argsort()
+            self.tables.append((own[order], np.r_[0, weights[order].cumsum() / weights.sum()]))
+
+    def __call__(self, X: Any, a: Ints) -> tuple[Floats, Floats]:
+        """The share of the row's group that ranks strictly before it, and that up to it."""
+        values = self.signs[a] * as_vector("the score", self.score(X))
+        before, through = np.empty((2, len(a)))
+        for group, (ordered, cumulative) in enumerate(self.tables):
+            here = a == group
+            before[here] = cumulative[np.searchsorted(ordered, values[here], side="left")]
+            through[here] = cumulative[np.searchsorted(ordered, values[here], side="right")]
+        return before, through
+
+
+def _tilted(flip: Floats, strength: float, ranks: _Ranks, X: Any, a: Ints) -> Floats:
+    before, through = ranks(X, a)
+    kept = np.eye(len(flip))[a]
+    flips: Floats = kept + (flip[a] - kept) * (1 + strength * (before + through - 1))[:, None]
+    return flips
+
+
+@dataclass(frozen=True)
+class FeatureFlips:
+    """Flips whose chance changes linearly with a row's rank, and averages to that of `noise`.
+
+    The chance runs from 1 − `strength` to 1 + `strength` times the group's rate. A positive
+    strength flips more of the rows that set their group apart in `score`, which hides a gap; a
+    negative one exaggerates it; 0 is `noise` itself. `score` is a function of X, by default the
+    least-squares prediction of Y.
+    """
+
+    noise: Flips
+    strength: float
+    score: Score | None = None
+
+    def __post_init__(self) -> None:
+        check_flips("noise", self.noise)
+        _check_score(self.score)
+        if abs(check_number("strength", self.strength)) > 1:
+            raise InputError(f"strength must be in [-1, 1]; got {self.strength}")
+
+    def channel(self, population: CleanLaw) -> Channel:
+        flip = self.noise.flip_in(population)
+        if (1 - flip.diagonal().min()) * (1 + abs(self.strength)) > 1:
+            raise InputError(f"strength {self.strength} would take a flip probability above 1")
+        ranks = _Ranks(population, self.score)
+        return Channel(population.base_rates, partial(_tilted, flip, self.strength, ranks))
+
+
+def _extreme(share: float, ranks: _Ranks, X: Any, a: Ints) -> Floats:
+    before, through = ranks(X, a)
+    flipped = np.clip((through - (1 - share)) / np.maximum(through - before, 1e-300), 0, 1)
+    one = np.where(a == 1, 1 - flipped, flipped)
+    return np.column_stack([1 - one, one])
+
+
+@dataclass(frozen=True)
+class WorstCaseFlips:
+    """Flip the `share` of each of two groups that most sets it apart in `score`.
+
+    No other flips of that share move the observed difference in the mean score further against
+    the true one. Give a classifier's probability of predicting 1 as `score` for its own worst
+    case; the default is the least-squares prediction of Y.
+    """
+
+    share: float
+    score: Score | None = None
+
+    def __post_init__(self) -> None:
+        _check_score(self.score)
+        if check_rate("share", self.share) >= 0.5:
+            raise InputError(f"share must be below 0.5; got {self.share}")
+
+    def channel(self, population: CleanLaw) -> Channel:
+        if len(population.groups) != 2:
+            raise InputError(f"worst-case flips need two groups; got {len(population.groups)}")
+        ranks = _Ranks(population, self.score)
+        return Channel(population.base_rates, partial(_extreme, self.share, ranks))
+
+
+@dataclass(frozen=True)
+class ProxyGroups:
+    """The observed group is predicted from `columns` of X (by default all), as from a surname.
+
+    The model is a logistic regression fitted to the population. The proxy is its likeliest
+    group, or with `draw` a draw from its probabilities.
+    """
+
+    columns: Sequence[int] | None = None
+    draw: bool = False
+
+    def __post_init__(self) -> None:
+        check_flag("draw", self.draw)
+        if self.columns is not None:
+            if not np.iterable(self.columns):
+                raise InputError(f"columns must list positions in X; got {self.columns!r}")
+            columns = tuple(check_count("a column", c, minimum=0) for c in self.columns)
+            object.__setattr__(self, "columns", columns)
+
+    def _inputs(self, X: Any) -> Floats:
+        matrix = as_matrix("X", X)
+        if self.columns is None:
+            return matrix
+        if not self.columns or not set(self.columns) <= set(range(matrix.shape[1])):
+            raise InputError(f"columns must be from 0 to {matrix.shape[1] - 1}; got {self.columns}")
+        return matrix[:, list(self.columns)]
+
+    def _predict(self, model: Any, X: Any, a: Ints) -> Floats:
+        chances: Floats = model.predict_proba(self._inputs(X))
+        return chances if self.draw else np.eye(chances.shape[1])[chances.argmax(axis=1)]
+
+    def channel(self, population: CleanLaw) -> Channel:
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.pipeline import Pipeline
+        from sklearn.preprocessing import StandardScaler
+
+        rows = population.rows()
+        model = Pipeline([("scale", StandardScaler()), ("fit", LogisticRegression(max_iter=1000))])
+        model.fit(self._inputs(rows.X), rows.a, fit__sample_weight=rows.weights * len(rows.a))
+        return Channel(population.base_rates, partial(self._predict, model))

@@ -1,0 +1,1 @@
+"""Laws of (X, Y, A), with the exact truth about a classifier."""

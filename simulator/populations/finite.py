@@ -1,0 +1,117 @@
+"""Populations with finite support, on which every truth is exact."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fairnoise._core.checks import (
+    Floats,
+    Ints,
+    Seed,
+    as_binary,
+    as_floats,
+    as_matrix,
+    as_vector,
+    check_aligned,
+    check_lengths,
+)
+from fairnoise._core.errors import InputError
+from fairnoise._core.features import as_pandas, is_frame, take_rows
+from fairnoise.simulator.groups import encode_groups
+from fairnoise.simulator.measures.gaps import cell_totals
+from fairnoise.simulator.noise.channel import Channel, WeightedRows
+
+from .population import INTEGRATION_ROWS, Population
+
+
+def row_keys(X: Any) -> list[Hashable]:
+    """A key for each row, equal for equal rows."""
+    if hasattr(X, "iloc"):
+        return list(X.itertuples(index=False, name=None))
+    return [row.tobytes() for row in as_matrix("X", X) + 0.0]  # + 0.0 turns -0.0 into 0.0
+
+
+class FinitePopulation(Population):
+    """A finite joint law. Make one with `from_rows` or `from_table`.
+
+    >>> population = FinitePopulation.from_rows([[0], [1], [1], [1]], [0, 1, 0, 1], [0, 0, 1, 1])
+    >>> population.gap(lambda X: X[:, 0], "demographic_parity")
+    0.5
+    """
+
+    def __init__(self, rows: WeightedRows, groups: Sequence[Hashable]) -> None:
+        super().__init__(cell_totals(rows.weights, rows.a, rows.y, len(groups)), groups)
+        self._rows = rows
+
+    @classmethod
+    def from_rows(cls, X: Any, y: Any, a: Any, weights: Any = None) -> FinitePopulation:
+        """The population that draws these rows, equally or in proportion to `weights`.
+
+        A data frame stays one in samples and when passed to a predictor. Groups are sorted, and
+        a signed gap is the second one's mean minus the first one's.
+        """
+        check_aligned(X=X, y=y, a=a, weights=weights)
+        X = as_pandas(X) if is_frame(X) else as_matrix("X", X)
+        if is_frame(X) and X.isna().any(axis=None):
+            raise InputError(f"X holds NaN, in the columns {list(X.columns[X.isna().any()])}")
+        labels = as_binary("y", y)
+        codes, groups = encode_groups(a, name="a")
+        mass = np.ones(len(labels)) if weights is None else as_vector("weights", weights)
+        check_lengths(X=X, y=labels, a=codes, weights=None if weights is None else mass)
+        if mass.min() < 0 or mass.sum() == 0:
+            raise InputError("weights must be at least 0, and not all 0")
+        return cls(WeightedRows(X.copy(), labels, codes, mass / mass.sum()), groups)
+
+    @classmethod
+    def from_table(cls, X: Any, joint: Any) -> FinitePopulation:
+        """The population in which P(X=X[i], A=a, Y=y) is proportional to `joint[i, a, y]`."""
+        X, table = as_matrix("X", X), as_floats("joint", joint)
+        if table.ndim != 3 or table.shape[::2] != (len(X), 2):
+            raise InputError(f"joint must have shape ({len(X)}, groups, 2); got {table.shape}")
+        point, a, y = np.indices(table.shape).reshape(3, -1)
+        return cls.from_rows(X[point], y, a, table.ravel())
+
+    def rows(self, size: int = INTEGRATION_ROWS, rng: Seed = 0) -> WeightedRows:
+        """The population's own rows, whatever `size` and `rng`."""
+        return self._rows
+
+    @cached_property
+    def support(self) -> tuple[Any, Floats]:
+        """The distinct rows of X, and P(X=x, A=a, Y=y) indexed [x, a, y]."""
+        rows = self._rows
+        seen: dict[Hashable, int] = {}
+        point = np.array([seen.setdefault(key, len(seen)) for key in row_keys(rows.X)])
+        table = np.zeros((len(seen), self.n_groups, 2))
+        np.add.at(table, (point, rows.a, rows.y), rows.weights)
+        return take_rows(rows.X, np.unique(point, return_index=True)[1]), table
+
+    def group_densities(self, X: Any) -> Floats:
+        """P(X=x | A=a), shaped (rows, groups); 0 off the support."""
+        points, table = self.support
+        index = {key: i for i, key in enumerate(row_keys(points))}
+        masses = np.vstack([table.sum(axis=2) / self.base_rates, np.zeros(self.n_groups)])
+        return masses[[index.get(key, -1) for key in row_keys(X)]]
+
+    @cached_property
+    def _cells(self) -> dict[int, tuple[Ints, Floats]]:
+        rows = self._rows
+        cells = {}
+        for cell in np.flatnonzero(self.cell_mass.ravel()).tolist():
+            members = np.flatnonzero((2 * rows.a + rows.y == cell) & (rows.weights > 0))
+            cumulative = np.cumsum(rows.weights[members])
+            cells[cell] = members, cumulative / cumulative[-1]
+        return cells
+
+    def _features(self, a: Ints, y: Ints, rng: np.random.Generator) -> Any:
+        index, uniform, wanted = np.empty(len(a), np.int64), rng.random(len(a)), 2 * a + y
+        for cell, (members, cumulative) in self._cells.items():
+            here = wanted == cell
+            index[here] = members[np.searchsorted(cumulative, uniform[here], side="right")]
+        return take_rows(self._rows.X, index)
+
+    def _exact_table(self, predictor: Any, channel: Channel) -> Floats:
+        return self._table(self._rows, predictor, channel)

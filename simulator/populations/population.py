@@ -1,0 +1,217 @@
+"""What all populations share: sampling under noise, and the truth about a classifier."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairnoise._core.checks import Floats, Ints, Seed, as_rng, check_count
+from fairnoise._core.errors import InputError, warn
+from fairnoise.simulator.groups import MAX_GROUPS, check_group_labels, label_array
+from fairnoise.simulator.measures.gaps import cell_totals
+from fairnoise.simulator.measures.registry import get_constraint
+from fairnoise.simulator.noise.channel import (
+    Channel,
+    Noise,
+    WeightedRows,
+    draw_categories,
+    make_channel,
+)
+from fairnoise.simulator.noise.contamination import MCNoise, mc_of
+
+from .predictors import positive_rate, reads_group
+from .truth import Evaluation, evaluate_cells
+
+INTEGRATION_ROWS = 400_000
+INTEGRATION_BATCHES = 40
+CACHED_CHANNELS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Features, labels, true groups and observed groups."""
+
+    X: Any
+    y: Ints
+    a: NDArray[Any]
+    a_noisy: NDArray[Any]
+
+
+def cell_masses(cells: Sequence[tuple[int, int]], weights: Floats) -> Floats:
+    """The total weight of each (a, y), from a list in which a cell may recur."""
+    if not cells:
+        raise InputError("the population is empty")
+    for a, y in cells:
+        if check_count("a", a, minimum=0) >= MAX_GROUPS or y not in (0, 1):
+            raise InputError(f"a cell is (a, y), with a from 0 to k−1 and y 0 or 1; got {(a, y)}")
+    groups, labels = np.array(cells, dtype=np.int64).T
+    return cell_totals(weights, groups, labels, int(groups.max()) + 1)
+
+
+class Population(ABC):
+    """A law of (X, Y, A). `cell_mass[a, y]` is P(A=a, Y=y), and `groups` the groups' labels."""
+
+    def __init__(self, cell_mass: Floats, groups: Sequence[Hashable] | None = None) -> None:
+        k = len(cell_mass)
+        self.groups = check_group_labels(groups, k) or tuple(range(k))
+        shares = cell_mass.sum(axis=1)
+        if k < 2 or shares.min() <= 0:
+            empty = 1 if k < 2 else self.groups[shares.argmin()]
+            raise InputError(f"group {empty!r} is empty: it has no mass in the population")
+        self.cell_mass: Floats = cell_mass / cell_mass.sum()
+        self._channels: dict[Any, Channel] = {}
+
+    @property
+    def n_groups(self) -> int:
+        return len(self.groups)
+
+    @property
+    def base_rates(self) -> Floats:
+        """P(A=a) for each group."""
+        rates: Floats = self.cell_mass.sum(axis=1)
+        return rates
+
+    @property
+    def label_rates(self) -> Floats:
+        """P(Y=1 | A=a) for each group."""
+        return self.cell_mass[:, 1] / self.base_rates
+
+    @abstractmethod
+    def _features(self, a: Ints, y: Ints, rng: np.random.Generator) -> Any:
+        """One row of X from each given cell."""
+
+    def _exact_table(self, predictor: Any, channel: Channel) -> Floats | None:
+        """The table of `_table`, where it can be had without integration."""
+        return None
+
+    def rows(self, size: int = INTEGRATION_ROWS, rng: Seed = 0) -> WeightedRows:
+        """Weighted rows that stand for the population: equally many from each cell with mass."""
+        cells = np.flatnonzero(self.cell_mass.ravel())
+        each = max(1, check_count("size", size) // len(cells))
+        a, y = np.divmod(np.repeat(cells, each), 2)
+        return WeightedRows(self._features(a, y, as_rng(rng)), y, a, self.cell_mass[a, y] / each)
+
+    def sample(self, n: int, noise: Noise | None = None, *, rng: Seed) -> Sample:
+        """Draw `n` independent rows from the corrupted law; without noise, `a_noisy` is `a`."""
+        n, generator, channel = check_count("n", n), as_rng(rng), self._channel(noise)
+        mass = self._corrupted_mass(channel).ravel()
+        a, y = np.divmod(generator.choice(len(mass), size=n, p=mass), 2)
+        X = self._features(a, y, generator)
+        a_noisy = draw_categories(channel.probabilities(X, y, a), generator)
+        labels = label_array(self.groups)
+        return Sample(X, y, labels[a], labels[a_noisy])
+
+    def evaluate(
+        self,
+        predictor: Any,
+        constraint: str = "demographic_parity",
+        noise: Noise | None = None,
+        *,
+        reads: Noise | None = None,
+        size: int = INTEGRATION_ROWS,
+        rng: Seed = 0,
+    ) -> Evaluation:
+        """The gap and error of a classifier, exact where the population allows.
+
+        Parameters
+        ----------
+        predictor : a fitted model, or a function from X to the probability of predicting 1.
+        noise : measure on the corrupted law, between observed groups.
+        reads : for a classifier that reads the observed group, the noise that produces it. The
+            measures are then those of the clean law, between true groups.
+        size, rng : the rows and the seed of the integration, where one is needed.
+        """
+        rule = get_constraint(constraint)
+        if noise is not None and reads is not None:
+            raise InputError(
+                "give noise for the corrupted gap or reads for the clean one, not both"
+            )
+        if not reads_group(predictor):
+            reads = None
+        elif noise is None and reads is None:
+            raise InputError(
+                "this classifier reads the observed group, so its clean gap depends on the noise: "
+                "call evaluate(..., reads=noise)"
+            )
+        channel = self._channel(noise or reads)
+        if noise is None:
+            channel = Channel(self.base_rates, channel.flips)
+        tables = self._tables(predictor, channel, size, rng)
+        return evaluate_cells(tables.sum(axis=2 if noise is None else 3), rule, self.groups)
+
+    def gap(
+        self, predictor: Any, constraint: str = "demographic_parity", noise: Noise | None = None
+    ) -> float:
+        """The clean gap, or with `noise` the corrupted one; NaN with a warning if undefined."""
+        truth = self.evaluate(predictor, constraint, noise)
+        if truth.reason:
+            warn(truth.reason)
+        return truth.gap
+
+    def error(self, predictor: Any, noise: Noise | None = None) -> float:
+        """The probability of a wrong prediction under the clean law, or the corrupted one."""
+        return self.evaluate(predictor, noise=noise).error
+
+    def joint(self, noise: Noise | None) -> Floats:
+        """P(Ã=j, A=a, Y=y) indexed [j, a, y]; integrated if it depends on a continuous X."""
+        channel = self._channel(noise)
+        if callable(channel.flips):
+            joint: Floats = self._table(self.rows(), lambda X: 0.0, channel)[0]
+            return joint
+        return self._cell_joint(channel.flips, channel)
+
+    def mc_noise(self, noise: Noise | None) -> MCNoise:
+        """The α, β and observed rate that `noise` has on this population of two groups."""
+        if self.n_groups != 2:
+            raise InputError(f"α and β describe two groups; the population has {self.n_groups}")
+        joint = self.joint(noise).sum(axis=2)
+        if joint.sum(axis=1).min() == 0:
+            raise InputError("this noise leaves an observed group empty")
+        return mc_of(noise, joint, self.groups)
+
+    def _channel(self, noise: Noise | None) -> Channel:
+        if not isinstance(noise, Hashable):
+            return make_channel(noise, self)
+        if noise not in self._channels:
+            if len(self._channels) >= CACHED_CHANNELS:
+                self._channels.clear()
+            self._channels[noise] = make_channel(noise, self)
+        return self._channels[noise]
+
+    def _corrupted_mass(self, channel: Channel) -> Floats:
+        mass: Floats = self.cell_mass * (channel.shares / self.base_rates)[:, None]
+        return mass
+
+    def _cell_joint(self, flips: Floats, channel: Channel) -> Floats:
+        return np.moveaxis(self._corrupted_mass(channel)[..., None] * flips, -1, 0)
+
+    def _tables(self, predictor: Any, channel: Channel, size: int, rng: Seed) -> Floats:
+        each = check_count("size", size) // INTEGRATION_BATCHES
+        generator = as_rng(rng)
+        exact = self._exact_table(predictor, channel)
+        if exact is not None:
+            return exact[None]
+        check_count("size", size, minimum=1000)
+        # Child streams keep the integration's rows apart from a sample drawn with the same seed.
+        streams = generator.spawn(INTEGRATION_BATCHES)
+        return np.array([self._table(self.rows(each, s), predictor, channel) for s in streams])
+
+    def _table(self, rows: WeightedRows, predictor: Any, channel: Channel) -> Floats:
+        """Indexed [0, j, a, y], P(Ã=j, A=a, Y=y); indexed [1, j, a, y], its part predicted 1."""
+        weights = rows.weights * (channel.shares / self.base_rates)[rows.a]
+        flips = channel.probabilities(rows.X, rows.y, rows.a)
+        table = np.empty((2, self.n_groups, self.n_groups, 2))
+        for j in range(self.n_groups):
+            if j == 0 or reads_group(predictor):
+                observed = label_array(self.groups)[np.full(len(weights), j)]
+                rate = positive_rate(predictor, rows.X, observed)
+            mass = weights * flips[:, j]
+            table[:, j] = [
+                cell_totals(v, rows.a, rows.y, self.n_groups) for v in (mass, mass * rate)
+            ]
+        return table

@@ -1,0 +1,183 @@
+"""Named populations.
+
+In each, the first column carries the label and the second the group. The knobs:
+
+separation : the distance between the groups, in standard deviations.
+base_rate : P(A=1).
+label_rate1, label_rate0 : P(Y=1 | A=1) and P(Y=1 | A=0).
+dimension : the number of columns; those past the second are noise.
+anchor_mass : the share of each group that lies where the other has no mass, or next to none.
+"""
+
+import inspect
+import itertools
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, check_count, check_positive, check_rate
+from fairnoise._core.errors import InputError, unknown
+from fairnoise.simulator.data.datasets import dataset_names, load_dataset
+
+from .finite import FinitePopulation
+from .gaussian import Component, GaussianPopulation
+from .population import Population
+from .sampled import SampledPopulation
+
+LABEL_SHIFT = 1.5
+ANCHOR_DISTANCE = 6.0
+
+
+def _cells(base_rate: float, rate1: float, rate0: float) -> list[tuple[int, int, float]]:
+    shares = (1 - check_rate("base_rate", base_rate, strict=True), base_rate)
+    rates = (check_rate("label_rate0", rate0), check_rate("label_rate1", rate1))
+    return [(a, y, shares[a] * (rates[a] if y else 1 - rates[a])) for a in (0, 1) for y in (0, 1)]
+
+
+def _centre(dimension: int, y: int, *rest: float) -> Floats:
+    centre = np.zeros(check_count("dimension", dimension, minimum=1 + len(rest)))
+    centre[: 1 + len(rest)] = LABEL_SHIFT * (y - 0.5), *rest
+    return centre
+
+
+def gaussian(
+    separation: float = 2.0,
+    base_rate: float = 0.5,
+    label_rate1: float = 0.65,
+    label_rate0: float = 0.35,
+    dimension: int = 2,
+    anchor_mass: float = 0.0,
+) -> Population:
+    """A unit normal in each cell, and its anchor six standard deviations further out."""
+    half = check_positive("separation", separation, zero=True) / 2
+    parts = {half: 1 - check_rate("anchor_mass", anchor_mass), half + ANCHOR_DISTANCE: anchor_mass}
+    return GaussianPopulation(
+        [
+            Component(a, y, mass * share, _centre(dimension, y, (2 * a - 1) * offset))
+            for a, y, mass in _cells(base_rate, label_rate1, label_rate0)
+            for offset, share in parts.items()
+            if share > 0
+        ]
+    )
+
+
+def checkerboard(
+    separation: float = 3.0,
+    base_rate: float = 0.5,
+    label_rate1: float = 0.65,
+    label_rate0: float = 0.35,
+    dimension: int = 3,
+) -> Population:
+    """The group is whether the second and third columns agree in sign: no linear score sees it."""
+    half = check_positive("separation", separation, zero=True) / 2
+    return GaussianPopulation(
+        [
+            Component(a, y, mass / 2, _centre(dimension, y, side, side * (2 * a - 1)))
+            for a, y, mass in _cells(base_rate, label_rate1, label_rate0)
+            for side in (-half, half)
+        ]
+    )
+
+
+def discrete(
+    separation: float = 2.0,
+    base_rate: float = 0.5,
+    label_rate1: float = 0.65,
+    label_rate0: float = 0.35,
+    anchor_mass: float = 0.0,
+) -> Population:
+    """`gaussian` on a grid of 13 by 13 points, with one more line of points as each anchor."""
+    check_positive("separation", separation, zero=True)
+    check_rate("anchor_mass", anchor_mass)
+    levels = np.linspace(-3, 3, 13)
+
+    def bell(centre: float) -> Floats:
+        exponent = -((levels - centre) ** 2) / 2
+        heights = np.exp(exponent - exponent.max())
+        shares: Floats = heights / heights.sum()
+        return shares
+
+    joint = np.empty((13 * 15, 2, 2))
+    for a, y, mass in _cells(base_rate, label_rate1, label_rate0):
+        shared = (1 - anchor_mass) * bell(separation * (a - 0.5))
+        second = np.r_[anchor_mass * (1 - a), shared, anchor_mass * a]
+        joint[:, a, y] = mass * np.outer(bell(LABEL_SHIFT * (y - 0.5)), second).ravel()
+    points = np.array(list(itertools.product(levels, np.r_[-4, levels, 4])))
+    used = joint.any(axis=(1, 2))
+    return FinitePopulation.from_table(points[used], joint[used])
+
+
+def skewed(
+    separation: float = 2.0,
+    base_rate: float = 0.5,
+    label_rate1: float = 0.65,
+    label_rate0: float = 0.35,
+    dimension: int = 2,
+) -> Population:
+    """The exponential of `gaussian`: log-normal columns."""
+    from scipy.stats import lognorm
+
+    check_positive("separation", separation, zero=True)
+    cells = {}
+    for a, y, mass in _cells(base_rate, label_rate1, label_rate0):
+        medians = np.exp(_centre(dimension, y, separation * (a - 0.5)))
+        cells[a, y] = mass, [lognorm(1.0, scale=median) for median in medians]
+    return SampledPopulation(cells)
+
+
+def many_groups(
+    n_groups: int = 3, separation: float = 3.0, label_rate1: float = 0.65, label_rate0: float = 0.35
+) -> Population:
+    """Equal groups, each shifted along its own column, with label rates between the two given."""
+    k = check_count("n_groups", n_groups, minimum=2)
+    ends = check_rate("label_rate0", label_rate0), check_rate("label_rate1", label_rate1)
+    shifts = np.eye(k) * check_positive("separation", separation, zero=True) / np.sqrt(2)
+    return GaussianPopulation(
+        [
+            Component(a, y, rate if y else 1 - rate, _centre(k + 1, y, *shifts[a]))
+            for a, rate in enumerate(np.linspace(*ends, k))
+            for y in (0, 1)
+        ]
+    )
+
+
+PRESETS: dict[str, Callable[..., Population]] = {
+    "gaussian": gaussian,
+    "anchored": partial(gaussian, separation=1.0, anchor_mass=0.3),
+    "checkerboard": checkerboard,
+    "discrete": discrete,
+    "skewed": skewed,
+    "many_groups": many_groups,
+}
+
+
+def population_names() -> list[str]:
+    """The presets, then the real tables."""
+    return [*PRESETS, *dataset_names()]
+
+
+def population_knobs(name: str) -> dict[str, Any]:
+    """A named population's knobs, with their defaults. Real tables have none."""
+    if name not in population_names():
+        raise unknown("population", name, population_names())
+    parameters = inspect.signature(PRESETS[name]).parameters.values() if name in PRESETS else ()
+    return {parameter.name: parameter.default for parameter in parameters}
+
+
+def get_population(name: str, **knobs: Any) -> Population:
+    """A preset, or a real table as a finite population.
+
+    >>> get_population("gaussian", base_rate=0.25).base_rates
+    array([0.75, 0.25])
+    """
+    known = population_knobs(name)
+    for knob in knobs.keys() - known.keys():
+        if not known:
+            raise InputError(f"{name} is a real table and has no knobs; got {knob}")
+        raise unknown(f"knob of {name}", knob, known)
+    if name in PRESETS:
+        return PRESETS[name](**knobs)
+    data = load_dataset(name)
+    return FinitePopulation.from_rows(data.X, data.y, data.a)

@@ -1,0 +1,1 @@
+"""Confidence limits, tests and tail bounds that several folders share."""

@@ -1,1 +1,0 @@
-from benchmarks import *  # noqa: F403

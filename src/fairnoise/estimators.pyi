@@ -1,1 +1,0 @@
-from estimators import *  # noqa: F403

@@ -1,1 +1,0 @@
-from learners import *  # noqa: F403

@@ -1,1 +1,0 @@
-from reports import *  # noqa: F403

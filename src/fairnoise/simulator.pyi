@@ -1,1 +1,0 @@
-from simulator import *  # noqa: F403

@@ -1,1 +1,0 @@
-from theory_checks import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""The release of a table with a private group."""

@@ -1,0 +1,108 @@
+"""How well all that a release publishes beside the group gives the group away."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.naive_bayes import MultinomialNB
+
+from fairnoise._core.checks import Floats, Ints
+from fairnoise._core.errors import InputError
+from fairnoise._core.tables import Column
+
+from .screen import numbers_in, ranks
+from .source import Published
+
+FEW_GROUPS = 10
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Leak:
+    """The share of each group that a model finds from the other columns, averaged over groups.
+
+    `se` is its standard error, `chance` what guessing gets, and `unused` the columns passed over:
+    there are none, since every type is read.
+    """
+
+    balanced_accuracy: float
+    se: float
+    chance: float
+    rows: int
+    unused: list[str]
+
+    def __str__(self) -> str:
+        return (
+            "The other columns and the order of the rows predict the true group with a balanced "
+            "accuracy of "
+            f"{self.balanced_accuracy:.3f} ± {self.se:.3f}, where guessing gets {self.chance:.3f} "
+            f"(boosted trees, cross-validated on {self.rows:,} rows). Someone with outside "
+            "knowledge can do better."
+        )
+
+
+def _tokens(text: str) -> list[str]:
+    """A cell whole, its words, and the characters at each end, where IDs keep their fields."""
+    ends = [f"{at}:{text[at]}" for at in (0, 1, 2, -3, -2, -1) if -len(text) <= at < len(text)]
+    return [f"={text}", *re.findall(r"[^\W\d_]+|\d+|\S", text), *ends]
+
+
+def _encode(column: Column) -> tuple[Floats, sparse.csr_matrix | None]:
+    """A column as one ordered feature, and as tokens where its order does not say everything."""
+    numbers, texts = numbers_in(column), [str(value) for value in column.values.to_pylist()]
+    if numbers is not None:
+        distinct = len(np.unique(numbers))
+        if distinct == len(texts) and (distinct <= FEW_GROUPS or (numbers % 1 > 0).any()):
+            return numbers, None
+    feature = ranks(column, texts).astype(float) if numbers is None else numbers
+    if len(texts) <= 2 and numbers is None:
+        return feature, None
+    return feature, CountVectorizer(analyzer=_tokens, binary=True).fit_transform(texts)[
+        column.codes
+    ]
+
+
+def _token_scores(
+    tokens: sparse.csr_matrix, groups: Ints, train: Ints, test: Ints
+) -> tuple[Floats, Floats]:
+    """What naive Bayes makes of the tokens, in training and test rows, from other rows."""
+    model, known = MultinomialNB(fit_prior=False), (tokens[train], groups[train])
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
+    method = "predict_proba" if len(np.unique(groups)) <= FEW_GROUPS else "predict"
+    inner = cross_val_predict(model, *known, cv=folds, method=method)
+    return inner, getattr(model.fit(*known), method)(tokens[test])
+
+
+def measure_leak(published: list[Published], rows: Ints, codes: Ints) -> Leak:
+    """Predict the groups `codes` of the `rows`, each by a model that was fitted on other rows."""
+    chosen = np.bincount(codes)[codes] >= 2 * FOLDS
+    groups, rows = codes[chosen], rows[chosen]
+    if len(np.unique(groups)) < 2:
+        raise InputError(f"measuring needs two groups with at least {2 * FOLDS} rows each")
+    encoded = [_encode(part.column.select(chosen)) for part in published]
+    # Rows may be sorted by group, or take turns.
+    order = [rows, rows % 2, rows % len(np.unique(groups))]
+    X = np.column_stack([*(feature for feature, _ in encoded), *order]).astype(float)
+    X = np.where(np.isnan(X), np.finfo(np.float32).min, X)  # A gap tells as much as a value.
+    model = HistGradientBoostingClassifier(
+        max_iter=60,
+        max_depth=4,
+        min_samples_leaf=int(np.clip(len(groups) // 20, 2, 20)),
+        class_weight="balanced",
+        early_stopping=False,
+        random_state=0,
+    )
+    right = np.zeros(len(groups), dtype=bool)
+    for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(X, groups):
+        scores = [_token_scores(t, groups, train, test) for _, t in encoded if t is not None]
+        model.fit(np.column_stack([X[train], *(inner for inner, _ in scores)]), groups[train])
+        guessed = model.predict(np.column_stack([X[test], *(outer for _, outer in scores)]))
+        right[test] = guessed == groups[test]
+    hits = [right[groups == group] for group in np.unique(groups)]
+    se = math.sqrt(sum(hit.var() / len(hit) for hit in hits)) / len(hits)
+    return Leak(float(np.mean([hit.mean() for hit in hits])), se, 1 / len(hits), len(groups), [])

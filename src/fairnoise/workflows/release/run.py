@@ -1,0 +1,192 @@
+"""Randomised response on one column of a file (the paper's §4.5)."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import warnings
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fairnoise._core.checks import Ints, check_count, check_positive
+from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.files import atomic
+from fairnoise._core.tables import Column, TableFormat, check_path, check_values, listing
+from fairnoise._core.tables.arguments import check_switch
+from fairnoise.simulator import save_noise
+from fairnoise.simulator.groups import MAX_GROUPS
+from fairnoise.simulator.noise.files import noise_path
+from fairnoise.simulator.noise.known import Flips
+from fairnoise.simulator.noise.registry import response_noise
+
+from .screen import sample_rows, screen
+from .source import open_source
+
+if TYPE_CHECKING:
+    from .leak import Leak
+
+
+@dataclass(frozen=True, repr=False)
+class Release:
+    """What was written. Printed, it also says what the release does not protect."""
+
+    path: Path
+    noise_path: Path
+    noise: Flips
+    epsilon: float
+    rows: int
+    groups_given: bool
+    private: bool
+    leak: Leak | None
+
+    def __repr__(self) -> str:
+        lines = [
+            f"Wrote {self.path}: {self.rows:,} rows, each keeping its group with probability "
+            f"{self.noise.flip[0, 0]:.4g} (ε = {self.epsilon:g}).",
+            f"Groups, from group 0 up: {listing(list(self.noise.groups or ()), MAX_GROUPS)}.",
+            f"Wrote {self.noise_path}: the noise, for audit and the reduction. Share it too.",
+            "Not protected: the other columns and the order of the rows, which may reveal the "
+            "group, and the fact that a person is in the table. Each further release of a "
+            "person's group, or further row of theirs, adds ε again.",
+        ]
+        if not self.groups_given:
+            lines.append(
+                "The set of groups and their spelling were read from the data, which is outside "
+                "the guarantee. Give --groups to fix them in advance."
+            )
+        if not self.private:
+            lines.append("A seed was used, so there is no privacy guarantee. Do not publish this.")
+        return "\n".join(lines + [str(self.leak)] * (self.leak is not None))
+
+
+def randomised_response(
+    codes: Ints, k: int, epsilon: float, random_bytes: Callable[[int], bytes] = os.urandom
+) -> Ints:
+    """Replace each code by a uniform one with probability k / (e^ε + k − 1).
+
+    The chance is rounded up to a multiple of 2⁻⁵³, so that no ε gives none.
+    """
+    odds = math.exp(-epsilon)
+    threshold = max(1, math.ceil(k * odds / (1 + (k - 1) * odds) * 2**53))
+    coins, dice = np.frombuffer(random_bytes(16 * len(codes)), dtype="<u8").reshape(2, -1)
+    return np.where((coins >> 11) < threshold, (dice % k).astype(np.int64), codes)
+
+
+def _as_read_back(names: Sequence[str]) -> Sequence[Hashable]:
+    """The labels that a program reading the released file sees: numbers are no longer text."""
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}(\.0)?|0\.0", name) for name in names):
+        return [int(float(name)) for name in names]
+    if {name.lower() for name in names} == {"true", "false"}:
+        return [name.lower() == "true" for name in names]
+    return names
+
+
+def _true_groups(column: Column, groups: Sequence[Any] | None) -> tuple[Ints, list[str]]:
+    if (absent := column.absent(groups)).any():
+        raise column.refuse(
+            absent,
+            f"is a missing group ({absent[column.codes].sum():,} rows in all). Left as it is, it "
+            "would be released unprotected: fill it in, remove the row, or name it in --groups",
+        )
+    codes, names, _ = column.groups(groups)
+    if not 2 <= len(names) <= MAX_GROUPS:
+        raise InputError(
+            f"column {column.name!r} has {len(names):,} groups ({listing(names)}), and a release "
+            f"needs from 2 to {MAX_GROUPS}. Check the column, or list all the groups in --groups"
+        )
+    return codes, names
+
+
+def _check_target(source: Path | None, target: Path) -> None:
+    for path in (target, check_path("out", noise_path(target))):
+        if source is not None and path.exists() and source.exists() and path.samefile(source):
+            raise InputError(f"{path} is the input; a release never writes over it")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; give the name of the file to write")
+
+
+def release(
+    file: object,
+    out: str | os.PathLike[str],
+    *,
+    group: str,
+    epsilon: float,
+    groups: Sequence[Any] | None = None,
+    seed: int | None = None,
+    measure: bool = False,
+    **form: Any,
+) -> Release:
+    """Copy a table to a file, with its group column made ε-differentially private.
+
+    Every other cell stays as typed. A title above the header and the file's metadata are left
+    out, and an index or row names that give the group away are refused.
+
+    Parameters
+    ----------
+    file : path or data frame
+        Delimited text or Parquet, or a pandas, polars or Arrow table.
+    out : path
+        The file to write. A file keeps its format, and a frame takes that of this name. A suffix
+        such as .gz compresses it.
+    group : str
+        The column to protect.
+    epsilon : float
+        The privacy level; less is more private.
+    groups : list, optional
+        All the groups that could occur. Reading them from the data is outside the guarantee.
+    seed : int, optional
+        For tests only, since it voids the guarantee. By default the operating system's
+        randomness is used.
+    measure : bool
+        Also measure how well all else that is published predicts the group.
+    **form
+        `delimiter`, `decimal` and `missing`, for a file that is ambiguous.
+
+    Returns
+    -------
+    Release
+        The two files, the noise and any measurement.
+    """
+    epsilon, measure = float(check_positive("epsilon", epsilon)), check_switch("measure", measure)
+    groups = None if groups is None else check_values("groups", groups)
+    path = check_path("file", file) if isinstance(file, str | os.PathLike) else None
+    target = check_path("out", out)
+    _check_target(path, target)
+    source, column = open_source(
+        file if path is None else path, group, TableFormat.of(form), target
+    )
+    codes, names = _true_groups(column, groups)
+
+    k = len(names)
+    noise = response_noise(epsilon, k, _as_read_back(names))
+    random_bytes: Callable[[int], bytes] = os.urandom
+    if seed is not None:
+        random_bytes = np.random.default_rng(check_count("seed", seed, minimum=0)).bytes
+        message = "a seed voids the privacy guarantee: whoever guesses it can undo the flips"
+        warnings.warn(message, FairnoiseWarning, stacklevel=2)
+    if path is not None and os.path.exists(noise_path(path)):
+        message = f"{noise_path(path)} says the input is noisy already; the new file omits that"
+        warnings.warn(message, FairnoiseWarning, stacklevel=2)
+    rows = sample_rows(len(codes))
+    published = source.published(rows)
+    screen(published, codes[rows], names)
+    leak = None
+    if measure:
+        from .leak import measure_leak
+
+        leak = measure_leak(published, rows, codes[rows])
+
+    private = seed is None
+    try:
+        with atomic(target) as temporary:
+            source.write(names, randomised_response(codes, k, epsilon, random_bytes), temporary)
+            save_noise(noise, noise_path(target), column=group, epsilon=epsilon, private=private)
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror or error}") from error
+    given = groups is not None
+    return Release(target, noise_path(target), noise, epsilon, len(codes), given, private, leak)

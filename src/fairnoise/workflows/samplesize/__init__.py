@@ -1,0 +1,1 @@
+"""Sample-size questions and their reports."""

@@ -1,0 +1,1 @@
+"""Finite distributions in exact arithmetic, and the search for counterexamples."""

@@ -1,0 +1,194 @@
+"""A claim: a function of generated cases, and the search for one on which it fails."""
+
+from __future__ import annotations
+
+import inspect
+import tempfile
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import hypothesis
+import numpy as np
+from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
+
+from fairnoise._core.checks import check_count, check_instance
+from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise.theory_checks.results import CheckResult, count
+
+from .comparison import Comparison
+from .counterexample import describe
+from .distribution import Undefined
+
+# The search stops at the first counterexample, so patience with a wrong variant costs nothing.
+REFUTATION_EXAMPLES = 2000
+
+
+class _Refuted(Exception):
+    pass
+
+
+@contextmanager
+def _no_traces() -> Iterator[None]:
+    # Hypothesis caches under ./.hypothesis even when it has no example database.
+    with tempfile.TemporaryDirectory() as home, warnings.catch_warnings():
+        warnings.simplefilter("ignore", FairnoiseWarning)
+        set_hypothesis_home_dir(home)
+        try:
+            yield
+        finally:
+            set_hypothesis_home_dir(None)
+
+
+def _comparisons(returned: Any) -> Iterator[Any]:
+    for item in returned if isinstance(returned, Iterator | list | tuple) else [returned]:
+        if not isinstance(item, Comparison | bool | np.bool_):
+            raise InputError(
+                f"a claim must return or yield equal(...), at_most(...) or a bool; got {item!r}"
+            )
+        yield item
+
+
+@dataclass
+class Claim:
+    """A statement to try on generated cases. Make one with the `claim` decorator."""
+
+    name: str
+    statement: str
+    function: Callable[..., Any]
+    arguments: Mapping[str, Any]
+    variant_of: str | None = None
+    variants: list[Claim] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        check_instance("name", self.name, str, "text")
+        check_instance("statement", self.statement, str, "text")
+        if not any(isinstance(value, st.SearchStrategy) for value in self.arguments.values()):
+            raise InputError(f"{self.name} draws nothing: write @claim(case=cases()) or the like")
+        try:
+            inspect.signature(self.function).bind(**self.arguments)
+        except TypeError as error:
+            raise InputError(f"the arguments of {self.name} do not match @claim: {error}") from None
+
+    def refutes(self, name: str, statement: str, /, **changes: Any) -> None:
+        """Add a wrong variant: this same check, with some arguments changed, must refute it."""
+        arguments = {**self.arguments, **changes}
+        self.variants.append(Claim(name, statement, self.function, arguments, self.name))
+
+    def run(self, examples: int = 100, seed: int = 0) -> CheckResult:
+        """Try up to `examples` cases, and shrink the first that fails."""
+        examples, seed = check_count("examples", examples), check_count("seed", seed, minimum=0)
+        expected: Literal["held", "refuted"] = "held" if self.variant_of is None else "refuted"
+        search = _Search(self)
+        outcome: Literal["held", "refuted", "error"] = "error"
+        try:
+            with _no_traces():
+                search.run(
+                    examples if expected == "held" else max(examples, REFUTATION_EXAMPLES), seed
+                )
+            outcome, verdict = "held", f"held on {count(search.held, 'case')}"
+            verdict += "" if expected == "held" else ", but should have been refuted"
+        except _Refuted:
+            outcome = "refuted"
+            verdict = "refuted, as it should be" if expected == outcome else "refuted"
+        except Unsatisfiable:
+            verdict = "nothing was checked: every case was undefined, rejected or compared nothing"
+        except Flaky:
+            verdict = "gave two answers on one case: draw all randomness from the strategies"
+        except (Exception, SystemExit) as error:
+            verdict = f"raised {type(error).__name__}{self._line_of(error)}: {error}"
+        shown = search.last if outcome != "held" else None
+        return CheckResult(
+            self.name,
+            self.statement,
+            expected,
+            outcome,
+            search.held,
+            verdict,
+            variant_of=self.variant_of,
+            counterexample=describe(*shown) if shown else None,
+        )
+
+    def _line_of(self, error: BaseException) -> str:
+        own = inspect.getsourcefile(self.function)
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == own]
+        return f" in line {lines[-1]}" if lines else ""
+
+
+class _Search:
+    """One run of Hypothesis. It replays the smallest failing case last, so `last` keeps that."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim = claim
+        self.held = 0
+        self.last: tuple[dict[str, Any], Comparison | None] | None = None
+
+    def _try(self, drawn: dict[str, Any]) -> None:
+        compared = False
+        try:
+            for item in _comparisons(self.claim.function(**{**self.claim.arguments, **drawn})):
+                compared = True
+                if not item:
+                    self.last = drawn, item if isinstance(item, Comparison) else None
+                    raise _Refuted
+        except Undefined:
+            compared = False
+        except (_Refuted, UnsatisfiedAssumption):
+            raise
+        except Exception:
+            self.last = drawn, None
+            raise
+        hypothesis.assume(compared)
+        self.held += self.last is None
+
+    def run(self, examples: int, seed: int) -> None:
+        drawn = {k: v for k, v in self.claim.arguments.items() if isinstance(v, st.SearchStrategy)}
+
+        @hypothesis.seed(seed)
+        @hypothesis.settings(
+            max_examples=examples,
+            database=None,
+            deadline=None,
+            derandomize=False,
+            phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+            report_multiple_bugs=False,
+            suppress_health_check=list(hypothesis.HealthCheck),
+            verbosity=hypothesis.Verbosity.quiet,
+        )
+        @hypothesis.given(st.tuples(*drawn.values()))
+        def search(values: tuple[Any, ...]) -> None:
+            self._try(dict(zip(drawn, values, strict=True)))
+
+        search()
+
+
+def claim(*misplaced: Any, **arguments: Any) -> Callable[[Callable[..., Any]], Claim]:
+    """Turn a function into a Claim, with a Hypothesis strategy or a value for each argument.
+
+    The function returns, or yields any number of, `equal(...)`, `at_most(...)` or truth values.
+    Its docstring is the statement. A case on which a gap is undefined is not counted.
+
+    Examples
+    --------
+    >>> from fairnoise.theory_checks import at_most, cases
+    >>> @claim(case=cases())
+    ... def noise_narrows(case):
+    ...     return at_most(abs(case.noisy.gap(case.f)), abs(case.clean.gap(case.f)))
+    >>> noise_narrows.run(examples=20).verdict
+    'held on 20 cases'
+    """
+    if misplaced:
+        raise InputError("name each strategy after its argument, as in @claim(case=cases())")
+
+    def decorate(function: Callable[..., Any]) -> Claim:
+        if not callable(function) or not hasattr(function, "__name__"):
+            raise InputError(f"@claim decorates a function; got {function!r}")
+        statement = " ".join((function.__doc__ or function.__name__).split())
+        return Claim(function.__name__, statement, function, arguments)
+
+    return decorate

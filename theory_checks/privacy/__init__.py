@@ -1,0 +1,1 @@
+"""Private mechanisms, and the audit of a privacy claim."""

@@ -1,0 +1,189 @@
+"""What the error of a corrected gap depends on: the noise, the constraint and a few rates.
+
+The corrected gap is the noisy gap over the scale. The scale is known only for given α and β over
+all rows. Otherwise it is read from the counts, and its own error is part of the gap's.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, check_rate
+from fairnoise._core.errors import InputError
+from fairnoise.simulator import CCNoise, MCNoise
+from fairnoise.simulator.measures.registry import get_constraint
+
+# The clean (rate1, rate0) of the loss, for each event of the constraint.
+Rates: TypeAlias = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class ScaleCurve:
+    """The scale (a − b/r)(c − d·r)/e as a function of a ratio r of counts. It is concave."""
+
+    a: float
+    b: float
+    c: float
+    d: float
+    e: float
+
+    def __call__(self, ratio: Any) -> Any:
+        return (self.a - self.b / ratio) * (self.c - self.d * ratio) / self.e
+
+    @property
+    def peak(self) -> float:
+        return math.sqrt(self.b * self.c / (self.a * self.d)) if self.d else math.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Event:
+    """The rows on which one gap is measured. Arrays are indexed by the observed group j.
+
+    The scale is `curve(ratio)`. With `flips`, a sample estimates the ratio by the event's two
+    counts; without, by those counts as shares of their observed groups.
+    """
+
+    noise: MCNoise
+    shares: Floats
+    totals: Floats
+    curve: ScaleCurve
+    flips: bool
+    whole: bool
+
+    @property
+    def ratio(self) -> float:
+        parts = self.shares if self.flips else self.shares / self.totals
+        return float(parts[1] / parts[0])
+
+    @property
+    def scale_known(self) -> bool:
+        return (self.whole and not self.flips) or self.curve.b == self.curve.d == 0
+
+    def noisy_rates(self, rate1: Any, rate0: Any) -> tuple[Any, Any]:
+        """The mean loss in observed groups 0 and 1."""
+        gap = rate1 - rate0
+        return rate0 + self.noise.beta * gap, rate1 - self.noise.alpha * gap
+
+    def variance(self, rate1: Any, rate0: Any) -> Any:
+        """n times the corrected gap's variance in large samples, by the delta method."""
+        scale = self.noise.scale
+        noisy = self.noisy_rates(rate1, rate0)
+        sampling = sum(q * (1 - q) / share for q, share in zip(noisy, self.shares, strict=True))
+        # Given the counts the noisy gap is unbiased, so the scale's error is uncorrelated with it.
+        log_ratio = (1 / self.shares).sum() - (0 if self.flips else (1 / self.totals).sum())
+        curve, ratio = self.curve, self.ratio
+        slope = (curve.b * curve.c / ratio - curve.a * curve.d * ratio) / curve.e
+        return (sampling + (rate1 - rate0) ** 2 * slope**2 * log_ratio) / scale**2
+
+
+@dataclass(frozen=True)
+class GapSetting:
+    """The noise and the population behind a sample-size question.
+
+    Parameters
+    ----------
+    noise : known α and β (MCNoise), or known flip rates (CCNoise).
+    noisy_rate, base_rate : P(Ã=1) or P(A=1). Give one, unless the noise holds its `noisy_rate`.
+    label_rate1, label_rate0 : P(Y=1 | A=1) and P(Y=1 | A=0), for a constraint within a label.
+    """
+
+    noise: MCNoise | CCNoise
+    constraint: str = "demographic_parity"
+    _: KW_ONLY
+    noisy_rate: float | None = None
+    base_rate: float | None = None
+    label_rate1: float | None = None
+    label_rate0: float | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.noise, MCNoise | CCNoise):
+            raise InputError(f"noise must be an MCNoise or a CCNoise; got {self.noise!r}")
+        for name in ("noisy_rate", "base_rate", "label_rate1", "label_rate0"):
+            if getattr(self, name) is not None:
+                check_rate(name, getattr(self, name))
+        _ = self.events
+
+    @cached_property
+    def mixture(self) -> MCNoise:
+        """The noise as mutual contamination, with its observed rate."""
+        noise = self.noise
+        given = {self.noisy_rate, getattr(noise, "noisy_rate", None)} - {None}
+        if len(given) + (self.base_rate is not None) != 1:
+            raise InputError(
+                "give exactly one of noisy_rate, which is P(Ã=1), and base_rate, which is P(A=1)"
+            )
+        rate: Any = check_rate("noisy_rate", given.pop(), strict=True) if given else None
+        if isinstance(noise, CCNoise):
+            noise = noise.to_mc(noise.base_rate(rate) if self.base_rate is None else self.base_rate)
+            rate = rate or noise.noisy_rate
+        elif self.base_rate is not None:
+            rate = noise.rate_keeping(self.base_rate)
+        return MCNoise(float(noise.alpha), float(noise.beta), float(rate))
+
+    @cached_property
+    def events(self) -> tuple[Event, ...]:
+        return tuple(map(self._event, get_constraint(self.constraint).labels))
+
+    def _event(self, label: int | None) -> Event:
+        noise = within = self.mixture
+        rate: Any = noise.noisy_rate
+        shares = totals = np.array([1 - rate, rate])
+        if label is not None:
+            if self.label_rate1 is None or self.label_rate0 is None:
+                raise InputError(
+                    f"{self.constraint} looks within a label, so it needs label_rate1 and "
+                    "label_rate0: P(Y=1) in true groups 1 and 0"
+                )
+            p1, p0 = (float(p if label else 1 - p) for p in (self.label_rate1, self.label_rate0))
+            within, shares = noise.given_label(p1, p0), totals * (noise.mixing @ [p0, p1])
+        if isinstance(self.noise, CCNoise):
+            plus, minus = float(self.noise.rho_plus), float(self.noise.rho_minus)
+            curve = ScaleCurve(1 - minus, minus, 1 - plus, plus, 1 - plus - minus)
+        else:
+            curve = ScaleCurve(
+                1 - noise.beta, noise.alpha, 1 - noise.alpha, noise.beta, noise.scale
+            )
+        return Event(within, shares, totals, curve, isinstance(self.noise, CCNoise), label is None)
+
+    def rates(self, rate1: Any, rate0: Any) -> Rates | None:
+        """A classifier's clean rates: numbers, or one for each event. None for the worst case."""
+        if rate1 is None and rate0 is None:
+            return None
+        columns = []
+        for name, rate in (("rate1", rate1), ("rate0", rate0)):
+            values = list(rate) if np.iterable(rate) else [rate] * len(self.events)
+            if len(values) != len(self.events):
+                raise InputError(
+                    f"{name} must be a number, or one for each event of {self.constraint} "
+                    f"(it has {len(self.events)}); got {rate!r}"
+                )
+            columns.append([float(check_rate(name, value)) for value in values])
+        return tuple(zip(*columns, strict=True))
+
+    def hardest_rates(self, count: int = 1) -> list[Rates]:
+        """The rates of the largest variance, then the next largest on a coarse grid."""
+        return list(zip(*(_hardest(event, count) for event in self.events), strict=True))
+
+
+def _grid(low: Any, high: Any, points: int) -> Floats:
+    axes = np.linspace(np.clip(low, 0, 1), np.clip(high, 0, 1), points)
+    return np.array(np.meshgrid(axes[:, 0], axes[:, 1])).reshape(2, -1)
+
+
+def _hardest(event: Event, count: int) -> list[tuple[float, float]]:
+    best = np.array([0.5, 0.5])
+    for reach in () if event.scale_known else (0.5, 0.03, 0.002):
+        grid = _grid(best - reach, best + reach, 41)
+        # Swapping the two predictions changes nothing, so keep the half in which rate1 ≥ rate0.
+        grid = grid[:, grid[0] >= grid[1]]
+        best = grid[:, event.variance(*grid).argmax()]
+    # An irregular step keeps these rates off the lattice of the counts' ties.
+    grid = _grid([0, 0], [1, 1], 24)
+    grid = grid[:, grid[0] >= grid[1]]
+    others = grid[:, np.argsort(-event.variance(*grid), kind="stable")[: count - 1]]
+    return [(rate1, rate0) for rate1, rate0 in np.column_stack([best, others]).T.tolist()]
