@@ -46,7 +46,7 @@ def test_simulated_groups_are_audited_from_the_side_file(cli):
     [
         ("--alpha 0.6 --beta 0.6", "swap the groups"),
         ("--population gauss", "Did you mean 'gaussian'"),
-        ("--population many_groups --alpha 0.1", "--epsilon"),
+        ("--population many_groups --alpha 0.1", "epsilon"),
         ("--population discrete --dimension 3", "unknown knob"),
         ("--n 1000000000", "limit"),
         ("--out d.xlsx", "ends in"),
@@ -67,7 +67,10 @@ def test_audit_says_which_is_group_1_and_where_the_verdict_flips(cli, tmp_path):
     text = cli(*command, "--alpha", "0:0.25", "--beta", "0:0.25", "--tau", 0.1).output
     for part in ("group 1 is 'm'", "200 of 200", "0.0700 to 0.1400", "alpha = 0.15"):
         assert part in text
-    assert "--groups f,m" in cli(*command, "--rho-plus", 0.1, "--rho-minus", 0.2, status=2).output
+    assert (
+        "--groups from group 0 up, such as f,m"
+        in cli(*command, "--rho-plus", 0.1, "--rho-minus", 0.2, status=2).output
+    )
 
 
 def test_release_changes_nothing_but_the_groups(cli, tmp_path):

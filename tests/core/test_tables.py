@@ -65,7 +65,7 @@ def test_parquet_xlsx_and_frames(tmp_path):
 
 def test_other_words_need_the_positive_one(tmp_path):
     path = saved(tmp_path, words("rejected", "offer"))
-    with pytest.raises(InputError, match=r"row 2.*--positive"):
+    with pytest.raises(InputError, match=r"row 2.*`positive`"):
         found(path)
     assert found(path, positive="Offer").estimate == pytest.approx(0.2)
 

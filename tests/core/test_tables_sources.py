@@ -171,7 +171,7 @@ def test_another_format_is_refused_by_name(tmp_path_factory, name):
 
 
 def test_an_option_for_another_format_gets_a_warning():
-    with pytest.warns(FairnoiseWarning, match="sheet is not used"):
+    with pytest.warns(FairnoiseWarning, match="`sheet` is not used"):
         gap(TABLE, sheet="one")
 
 

@@ -1,4 +1,8 @@
-"""The package's errors and warnings."""
+"""The package's errors and warnings.
+
+A message names no command-line flag. It puts the Python argument in backticks, as in "give
+`groups`", and a command that has that option shows its flag there (`cli/_output.py`).
+"""
 
 import difflib
 import sys

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from .._core.errors import InputError
-from ._output import spell_out_symbols
+from ._output import spell_out_symbols, with_flags
 
 # Summaries stand here so that `fairnoise --help` imports no subcommand.
 COMMANDS = {
@@ -25,10 +25,6 @@ COMMANDS = {
 
 class _BadInput(click.ClickException):
     exit_code = 2
-
-
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
 
 
 class _LazyGroup(click.Group):
@@ -50,14 +46,20 @@ class _LazyGroup(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        def worded(message: object) -> str:
+            return with_flags(message, self.get_command(ctx, ctx.invoked_subcommand or ""))
+
+        def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+            click.echo(f"Warning: {worded(message)}", err=True)
+
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = show_warning
             try:
                 return super().invoke(ctx)
             except BrokenPipeError:
                 raise
             except (InputError, OSError) as error:
-                raise _BadInput(str(error)) from error
+                raise _BadInput(worded(error)) from error
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

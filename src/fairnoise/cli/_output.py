@@ -1,8 +1,9 @@
-"""Printing where the output's encoding lacks the symbols, or nobody is reading."""
+"""Printing: with flags for arguments, where the encoding lacks symbols, or nobody is reading."""
 
 import codecs
 import io
 import os
+import re
 import sys
 import unicodedata
 
@@ -13,6 +14,13 @@ _SPELLINGS = {
     **{"±": "+/-", "−": "-", "–": "-", "—": "-", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~"},
     **{"×": "x", "·": "*", "→": "->", "′": "'", "…": "...", "√": "sqrt", "Ã": "A~"},
 }
+
+
+def with_flags(message: object, command: click.Command | None) -> str:
+    """A library message, with the command's flag for each `argument` that is one of its options."""
+    options = [p for p in command.params if isinstance(p, click.Option)] if command else []
+    flags = {option.name: max(option.opts, key=len) for option in options}
+    return re.sub(r"`(\w+)`", lambda marked: flags.get(marked[1], marked[0]), str(message))
 
 
 def _spelling(symbol: str) -> str:

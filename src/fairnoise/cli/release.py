@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ._output import echo_if_possible
+from ._output import echo_if_possible, with_flags
 from ._table_options import table_options
 
 
@@ -33,4 +33,4 @@ def command(**options: Any) -> None:
     """
     from fairnoise.workflows.release.run import release
 
-    echo_if_possible(release(**options))
+    echo_if_possible(with_flags(release(**options), command))

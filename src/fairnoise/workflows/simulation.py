@@ -30,7 +30,7 @@ def simulate(
 ) -> str:
     """Write the sample and its side file, and say what they hold."""
     if (suffix := out.suffix.lower()) not in SUFFIXES or out.is_dir():
-        raise InputError(f"--out must name a file that ends in {', '.join(SUFFIXES)}; got {out}")
+        raise InputError(f"`out` must name a file that ends in {', '.join(SUFFIXES)}; got {out}")
     population = get_population(name, **knobs)
     noise = noise_from(population.n_groups, noisy_rate, **rates)
     if hasattr(noise, "noisy_rate"):  # The side file says which observed rate was used.

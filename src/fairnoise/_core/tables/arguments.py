@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import FairnoiseWarning, InputError, unknown
+from ..errors import InputError, unknown, warn
 
 
 def check_path(name: str, value: object) -> Path:
@@ -83,5 +82,4 @@ class TableFormat:
         """Warn of an option that a table of this kind has no use for."""
         for name, needs in (("delimiter", "text"), ("sheet", "xlsx")):
             if getattr(self, name) is not None and kind != needs:
-                message = f"{name} is not used: it is for {needs} files, and this table is not one"
-                warnings.warn(message, FairnoiseWarning, stacklevel=4)
+                warn(f"`{name}` is not used: it is for {needs} files, and this table is not one")

@@ -118,7 +118,9 @@ class Column:
     def _decimal_mark(self) -> str:
         point, comma = (_matching(self._texts, _NUMBER.format(*marks)) for marks in (",.", ".,"))
         if (bad := ~(point | comma | self.absent())).any():
-            raise self.refuse(bad, "is not a number. If it stands for no value, add --missing")
+            raise self.refuse(
+                bad, "is not a number. If it stands for no value, add it to `missing`"
+            )
         only_point, only_comma = point & ~comma, comma & ~point
         if only_point.any() and only_comma.any():
             rarer = min(only_point, only_comma, key=lambda marked: marked[self.codes].sum())
@@ -128,7 +130,7 @@ class Column:
         doubtful = point & _matching(self._texts, "[.,]")
         if self.decimal is None and doubtful.any():
             raise self.refuse(
-                doubtful, "may have a decimal or a thousands mark. Say which mark is --decimal"
+                doubtful, "may have a decimal or a thousands mark. Say which mark is `decimal`"
             )
         return self.decimal or "."
 
@@ -172,7 +174,7 @@ class Column:
         if positive is not None and len(found) <= 2:
             if len(found) == 2 and fold(positive) not in found:
                 raise InputError(
-                    f"column {self.name!r} holds {listing(found)}, and not the --positive value "
+                    f"column {self.name!r} holds {listing(found)}, and not the `positive` value "
                     f"{positive!r}"
                 )
             return np.array([key == fold(positive) for key in keys], dtype=float)
@@ -182,7 +184,7 @@ class Column:
         stranger = np.array([key not in known for key in keys])
         if len(found) <= 2 and stranger.any():
             raise self.refuse(
-                stranger, f"is not 0 or 1. Say which of {listing(found)} is --positive"
+                stranger, f"is not 0 or 1. Say which of {listing(found)} is `positive`"
             )
         if stranger.any():
             rows = np.bincount(self.codes, minlength=len(keys))
@@ -190,10 +192,10 @@ class Column:
             raise self.refuse(
                 rarest,
                 f"is one of {len(found):,} different values, where two are expected "
-                f"({listing(found)}). If it stands for no value, add --missing",
+                f"({listing(found)}). If it stands for no value, add it to `missing`",
             )
         if {"-1", "0", "1"} <= set(found):
-            raise self.refuse(np.array(keys) == "-1", "stands beside 0 and 1. Is it --missing?")
+            raise self.refuse(np.array(keys) == "-1", "stands beside 0 and 1. Is it `missing`?")
         return np.array([known[key] for key in keys], dtype=float)
 
     def binary(self, positive: str | None = None, *, fractions: bool = False) -> Floats:
@@ -211,7 +213,7 @@ class Column:
                 return self._by_row(numbers)
             if len(np.unique(numbers)) > 2:
                 expected = "a probability or a decision" if fractions else "0 or 1"
-                raise self.refuse(~allowed, f"is not {expected}. Is it --missing?")
+                raise self.refuse(~allowed, f"is not {expected}. Is it `missing`?")
         return self._by_row(self._level_words(positive))
 
     def groups(self, order: Sequence[Any] | None = None) -> tuple[Ints, list[str], bool]:
@@ -221,7 +223,7 @@ class Column:
         slips = np.array([k != k.strip(_MARKS) and k.strip(_MARKS) in known for k in self._keys])
         if slips.any():
             raise self.refuse(
-                slips, "is another group but for punctuation. Correct it, or list both in --groups"
+                slips, "is another group but for punctuation. Correct it, or list both in `groups`"
             )
         return codes, names, ordered
 

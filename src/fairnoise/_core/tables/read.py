@@ -73,7 +73,7 @@ def _gather(
                 if "".join(cells[width:]).strip():
                     raise InputError(
                         f"row {line} has {len(cells)} cells, and the header {width}. Quote a cell "
-                        "that holds the delimiter, such as a decimal comma, or give --delimiter"
+                        "that holds the delimiter, such as a decimal comma, or give `delimiter`"
                     )
                 if len(cells) < width:
                     if not is_blank(header[len(cells) :]):
@@ -131,7 +131,7 @@ def _read_xlsx(
             if not found:
                 raise InputError(f"{path} holds no table")
             if len(full := [sheet.title for score, sheet, _ in found if score == len(names)]) > 1:
-                raise InputError(f"the sheets {listing(full)} all have these columns: give --sheet")
+                raise InputError(f"the sheets {listing(full)} all have these columns: give `sheet`")
             _, sheet, (start, header) = max(found, key=itemgetter(0))
             below = itertools.islice(_sheet_records(sheet), start, None)
             padded = ((line, (cells + [""] * len(header))[: len(header)]) for line, cells in below)

@@ -98,12 +98,12 @@ class Assumed:
         if models[0].n_groups != k:
             raise InputError(
                 f"the noise is for {models[0].n_groups} groups, and the column has {k}: "
-                f"{listing(names)}. Name a value that is no group in --missing; for more than two "
-                "groups give --epsilon, or a flip matrix with --noise"
+                f"{listing(names)}. Name a value that is no group in `missing`; for more than two "
+                "groups give `epsilon`, or a flip matrix with `noise`"
             )
         if not ordered and not all(model.symmetric for model in models):
             raise InputError(
                 f"the noise is asymmetric, so it matters which of {listing(names)} is group 1. "
-                f"List them from group 0 up, as in --groups {','.join(names)}"
+                f"List them in `groups` from group 0 up, such as {','.join(names)}"
             )
         return [model.named(names) for model in models]

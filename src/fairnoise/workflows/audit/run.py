@@ -37,13 +37,13 @@ def _outcomes(columns: list[Column], positive: Sequence[Any]) -> list[Floats]:
         words = column.two_words()
         own = [word for word in map(fold, positive) if word in words]
         if len(own) > 1:
-            raise InputError(f"both values of column {column.name!r} are given as --positive")
+            raise InputError(f"both values of column {column.name!r} are given as `positive`")
         if len(words) == 1 and not column.number_like().all():
             own = own or list(map(fold, positive))[:1]
         unused -= set(own)
         found.append(column.binary(own[0] if own else None, fractions=position == 0))
     if unused:
-        raise InputError(f"no column of two values has the --positive {listing(sorted(unused))}")
+        raise InputError(f"no column of two values has the `positive` {listing(sorted(unused))}")
     return found
 
 
@@ -114,7 +114,7 @@ def audit(
     0.2
     """
     if get_constraint(constraint).needs_labels and label is None:
-        raise InputError(f"{constraint} needs the true outcomes: give their column as --label")
+        raise InputError(f"{constraint} needs the true outcomes: give their column as `label`")
     if tau is not None:
         check_positive("tau", tau, zero=True)
     check_rate("confidence", confidence, strict=True)

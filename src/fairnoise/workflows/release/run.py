@@ -57,7 +57,7 @@ class Release:
         if not self.groups_given:
             lines.append(
                 "The set of groups and their spelling were read from the data, which is outside "
-                "the guarantee. Give --groups to fix them in advance."
+                "the guarantee. Give `groups` to fix them in advance."
             )
         if not self.private:
             lines.append("A seed was used, so there is no privacy guarantee. Do not publish this.")
@@ -91,13 +91,13 @@ def _true_groups(column: Column, groups: Sequence[Any] | None) -> tuple[Ints, li
         raise column.refuse(
             absent,
             f"is a missing group ({absent[column.codes].sum():,} rows in all). Left as it is, it "
-            "would be released unprotected: fill it in, remove the row, or name it in --groups",
+            "would be released unprotected: fill it in, remove the row, or name it in `groups`",
         )
     codes, names, _ = column.groups(groups)
     if not 2 <= len(names) <= MAX_GROUPS:
         raise InputError(
             f"column {column.name!r} has {len(names):,} groups ({listing(names)}), and a release "
-            f"needs from 2 to {MAX_GROUPS}. Check the column, or list all the groups in --groups"
+            f"needs from 2 to {MAX_GROUPS}. Check the column, or list all the groups in `groups`"
         )
     return codes, names
 

@@ -42,7 +42,7 @@ def read_pilot(
     rule = get_constraint(constraint)
     needs_label = rule.labels != (None,) or (rule.on_error and prediction is not None)
     if needs_label and label is None:
-        raise InputError(f"{constraint} needs the table's true labels: give --label")
+        raise InputError(f"{constraint} needs the table's true labels: give `label`")
     roles = {"group": group, "label": label if needs_label else None, "prediction": prediction}
     read = read_columns(source, [name for name in roles.values() if name is not None], form)
     keep, _ = complete_rows(read, {group: groups})
@@ -51,7 +51,7 @@ def read_pilot(
     if len(names) != 2 or np.ptp(a) == 0:
         raise InputError(f"column {group!r} must have rows of two groups; the groups are {names}")
     if not ordered and not noise.symmetric:
-        raise InputError(f"the noise is asymmetric: give --groups, group 0 first, to order {names}")
+        raise InputError(f"the noise is asymmetric: give `groups`, group 0 first, to order {names}")
 
     y = columns["label"].binary(positive).astype(np.int64) if needs_label else 0 * a
     counts, applied = cell_totals(None, a, y, 2), MCNoise(0.0, 0.0) if true_groups else noise
