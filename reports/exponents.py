@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import WLS
 
+from .render.parts import Table
+
 
 class Exponent(NamedTuple):
     """A fitted exponent, its Monte Carlo standard error and its 95% interval."""
@@ -17,9 +19,8 @@ class Exponent(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return f"{self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f})".replace(
-            "-", "−"
-        )
+        text = f"{self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f})"
+        return text.replace("-", "−")
 
 
 def fit_exponent(summary: pd.DataFrame, x: str, apart: Sequence[str] = ()) -> Exponent | None:
@@ -31,14 +32,17 @@ def fit_exponent(summary: pd.DataFrame, x: str, apart: Sequence[str] = ()) -> Ex
     """
     points = summary[(summary["value"] > 0) & (summary["mcse"] > 0)]
     level = points.groupby(list(apart), dropna=False).ngroup() if apart else np.zeros(len(points))
-    design = np.column_stack([np.log(points[x].to_numpy(float)), pd.get_dummies(level)]).astype(
-        float
-    )
+    levels = pd.get_dummies(level, dtype=float)
+    design = np.column_stack([np.log(points[x].to_numpy(float)), levels])
     if len(points) < 2 or np.linalg.matrix_rank(design) < design.shape[1]:
         return None
     weights = (points["value"] / points["mcse"]).to_numpy() ** 2
     with np.errstate(divide="ignore", invalid="ignore"):
-        fit: Any = WLS(np.log(points["value"].to_numpy()), design, weights).fit(
-            cov_type="fixed scale"
-        )
+        fit = WLS(np.log(points["value"].to_numpy()), design, weights).fit(cov_type="fixed scale")
     return Exponent(*map(float, (fit.params[0], fit.bse[0], *fit.conf_int()[0])))
+
+
+def exponent_table(axis: str, words: str, fits: list[dict[str, Any]]) -> list[Table]:
+    """The table of fitted exponents, if there are any."""
+    caption = f"The exponent of {words} by weighted least squares, with its 95% interval."
+    return [Table(f"exponent_in_{axis}", caption, pd.DataFrame(fits))] if fits else []

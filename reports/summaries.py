@@ -1,7 +1,6 @@
 """Summaries in the shapes that plots, tables and sentences take."""
 
 import inspect
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 from fairnoise._core.arguments import check_text, check_type, column_names
 from fairnoise._core.errors import InputError, unknown
 from fairnoise.benchmarks import summarize
-from fairnoise.reports.plots.style import setting
+from fairnoise.benchmarks.performance.words import setting
 
 
 def measure(
@@ -52,26 +51,3 @@ def slices(summary: pd.DataFrame, keys: Sequence[str]) -> list[tuple[str, pd.Dat
     """The rows of each combination of `keys`, with its name."""
     groups = summary.groupby(list(keys), dropna=False)
     return [(setting(dict(zip(keys, values, strict=True))), rows) for values, rows in groups]
-
-
-def rounded(value: float, mcse: float) -> tuple[str, str]:
-    """A value and its error as text, to the error's first digit, or its second after 1 or 2."""
-    if not math.isfinite(value):
-        return "undefined" if math.isnan(value) else str(value), ""
-    if not mcse > 1e-12 * abs(value) or math.isinf(mcse):
-        form, error = ".4g" if abs(value) < 1e4 else ",.0f", "0" if mcse >= 0 else "unknown"
-        return format(value, form).replace("-", "−"), error
-    places = max(0, -math.floor(math.log10(mcse / 3)))
-    if places > 7:
-        return format(value, ".4g").replace("-", "−"), format(mcse, ".0e").replace("-", "−")
-    return f"{value:z,.{places}f}".replace("-", "−"), f"{mcse:,.{places}f}"
-
-
-def plus_minus(value: float, mcse: float) -> str:
-    """A value with its Monte Carlo standard error, for a sentence.
-
-    >>> plus_minus(0.12345, 0.0041)
-    '0.123 ± 0.004'
-    """
-    text, error = rounded(value, mcse)
-    return f"{text} ± {error}" if error else text

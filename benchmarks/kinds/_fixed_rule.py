@@ -1,12 +1,10 @@
 """The fixed classifier whose gap a study measures."""
 
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
 
 from fairnoise._core.checks import Floats
 from fairnoise.benchmarks.spec.populations import population_of, sample_of
-from fairnoise.benchmarks.spec.row import Row, Scalar
+from fairnoise.benchmarks.spec.row import Row, Scalar, Values
 from fairnoise.learners.fair.classifier import blind_classifier
 from fairnoise.simulator import LinearMixture, Population
 
@@ -22,6 +20,6 @@ def predictions(row: Row) -> Floats:
     return row.shared("y_pred", lambda _: _classifier(population_of(row))(sample_of(row).X))
 
 
-def record(values: Mapping[str, Any]) -> dict[str, Scalar]:
+def record(values: Values) -> dict[str, Scalar]:
     population = population_of(values)
     return {"population_gap": population.gap(_classifier(population), values["constraint"])}

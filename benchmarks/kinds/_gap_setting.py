@@ -1,30 +1,28 @@
 """The axes of the studies of one fixed classifier, which draw counts and need no population."""
 
-from collections.abc import Mapping
 from functools import lru_cache, partial
 from typing import Any
 
 from fairnoise._core.checks import check_count, check_positive, check_rate
 from fairnoise._core.errors import InputError
 from fairnoise.benchmarks.spec.kind import Axis
-from fairnoise.benchmarks.spec.row import Scalar
+from fairnoise.benchmarks.spec.populations import RATE_AXES
+from fairnoise.benchmarks.spec.row import Scalar, Values
 from fairnoise.simulator.measures.registry import CONSTRAINTS
 from fairnoise.simulator.noise.registry import noise_from
 from fairnoise.theory_checks import GapSetting, Rates
 
-Values = Mapping[str, Any]
 # The recorded exact values stop at sums of this many terms, about 35,000 rows.
 EXACT_TERMS = 1.2e6
-_NOISE = ("alpha", "beta", "rho_plus", "rho_minus", "epsilon")
 _POPULATION = ("noisy_rate", "base_rate", "label_rate1", "label_rate0")
 # The second pair is the classifier's rates within Y=0, for equalized odds.
 _RATES = ("rate1", "rate0", "negative_rate1", "negative_rate0")
-_QUESTION = ("constraint", *_NOISE, *_POPULATION, *_RATES)
+_QUESTION = ("constraint", *RATE_AXES, *_POPULATION, *_RATES)
 
 AXES = {
     "constraint": Axis("demographic_parity", choices=list(CONSTRAINTS), data=True),
     **dict.fromkeys(_QUESTION[1:], Axis(check=check_rate, data=True)),
-    "epsilon": Axis(check=check_positive, data=True),
+    **RATE_AXES,
     "margin": Axis(0.05, check=check_positive),
     "confidence": Axis(0.95, check=partial(check_rate, strict=True)),
     "draws": Axis(2000, check=partial(check_count, minimum=100), data=True),
@@ -41,7 +39,7 @@ def settle(values: Values) -> dict[str, Scalar]:
 @lru_cache(maxsize=4096)
 def _question(*given: Any) -> tuple[GapSetting, Rates]:
     values = dict(zip(_QUESTION, given, strict=True))
-    noise: Any = noise_from(**{axis: values[axis] for axis in _NOISE})
+    noise = noise_from(**{axis: values[axis] for axis in RATE_AXES})
     setting = GapSetting(
         noise, values["constraint"], **{axis: values[axis] for axis in _POPULATION}
     )

@@ -3,17 +3,17 @@
 import copy
 import math
 import warnings
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from fairnoise import estimators
 from fairnoise._core.checks import check_flag, check_positive, check_rate
 from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise.benchmarks.methods.own import check_method, train_own
+from fairnoise.benchmarks.methods.registry import METHODS, OPTIONS, Method
+from fairnoise.benchmarks.methods.training import ASSUMED, Training
 from fairnoise.benchmarks.spec.kind import Axis, Undefined
 from fairnoise.benchmarks.spec.populations import cached_by_noise, population_of
-from fairnoise.benchmarks.spec.row import Row, Scalar
-from fairnoise.estimators.noise.registry import as_estimator
+from fairnoise.benchmarks.spec.row import Row, Scalar, Values
 from fairnoise.learners import ConstantClassifierWarning
 from fairnoise.simulator import (
     CCNoise,
@@ -28,19 +28,14 @@ from fairnoise.simulator.noise.channel import Noise
 from fairnoise.simulator.noise.known import is_known
 from fairnoise.simulator.populations.predictors import positive_rate
 
-from ._methods import ASSUMED, LEARNERS, METHODS, READ_BY, Training, as_learner, check_method, train
-
 ROUNDING = 1e-9  # a gap this far above τ is no overshoot
 
 AXES = {
     "constraint": Axis("demographic_parity", choices=list(CONSTRAINTS)),
     "tau": Axis(0.05, check=partial(check_positive, zero=True)),
     **dict.fromkeys(ASSUMED, Axis(check=check_rate)),
-    "method": Axis("cor_scale", choices=list(METHODS), plugin=check_method),
-    "learner": Axis("fair", choices=list(LEARNERS), plugin=as_learner),
-    "estimator": Axis("auto", choices=estimators.names, plugin=as_estimator),
-    "confidence": Axis(0.95, check=partial(check_rate, strict=True)),
-    "ratio": Axis(0.8, check=check_rate),
+    "method": Axis("cor_scale", choices=METHODS.keys, plugin=check_method),
+    **OPTIONS,
     "timed": Axis(False, check=check_flag),
 }
 OUTPUTS = {
@@ -54,10 +49,15 @@ OUTPUTS = {
 MAY_BE_UNDEFINED = ("train_gap", "seconds")
 
 
-def settle(values: Mapping[str, Any]) -> dict[str, Scalar]:
-    changes: dict[str, Scalar] = {
-        axis: None for axis, methods in READ_BY.items() if values["method"] not in methods
-    }
+def _method(value: object) -> Method:
+    if isinstance(value, str):
+        return METHODS[value]
+    return Method(train_own, "is the study's own", ("", ""))
+
+
+def settle(values: Values) -> dict[str, Scalar]:
+    unread = OPTIONS.keys() - _method(values["method"]).reads
+    changes: dict[str, Scalar] = dict.fromkeys(unread)
     if any(values[axis] is not None for axis in ASSUMED):
         if population_of(values).n_groups > 2:
             raise InputError(f"{' and '.join(ASSUMED)} are for two groups")
@@ -68,7 +68,7 @@ def settle(values: Mapping[str, Any]) -> dict[str, Scalar]:
 
 
 @cached_by_noise
-def _overall_flips(population: Population, noise: Any) -> CCNoise | MatrixNoise:
+def _overall_flips(population: Population, noise: Noise) -> KnownNoise:
     joint = population.joint(noise).sum(axis=2).T
     flip, groups = joint / joint.sum(axis=1, keepdims=True), population.groups
     if len(flip) == 2:
@@ -97,11 +97,12 @@ def gap_on(predictor: Any, rows: Sample, row: Row) -> float | Undefined:
 
 def learn(row: Row, sample: Sample, noise: Noise) -> tuple[Any, dict[str, Any]]:
     """The row's predictor, and the outputs that need no new data."""
-    own_code = any(not isinstance(row[a], str | None) for a in ("method", "learner", "estimator"))
-    training = Training(row, copy.deepcopy(sample) if own_code else sample, _told(row, noise))
+    own_code = any(not isinstance(row[a], Scalar) for a in ("method", *OPTIONS))
+    method, given = _method(row["method"]), copy.deepcopy(sample) if own_code else sample
+    training = Training(row, given, _told(row, noise), method.reads)
     start = row.clock()
     with warnings.catch_warnings(action="ignore", category=ConstantClassifierWarning):
-        predictor = train(training)
+        predictor = method.train(training)
     timing = {"seconds": row.clock() - start} if row["timed"] else {}
     rate = positive_rate(predictor, sample.X, sample.a_noisy)
     return predictor, timing | {

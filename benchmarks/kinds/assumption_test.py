@@ -1,15 +1,13 @@
 """The level and the power of the test of mutual contamination."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from fairnoise._core.checks import check_count, check_rate
-from fairnoise.benchmarks.spec.kind import Axis, Kind
+from fairnoise.benchmarks.spec.kind import Axis, Kind, Outputs
 from fairnoise.benchmarks.spec.populations import population_of
-from fairnoise.benchmarks.spec.row import Row
+from fairnoise.benchmarks.spec.row import Row, Values
 from fairnoise.estimators import mc_assumption_test
 from fairnoise.simulator import FeatureFlips, LabelFlips, MatrixNoise, population_names
 from fairnoise.simulator.noise.channel import Noise
@@ -17,7 +15,7 @@ from fairnoise.simulator.noise.channel import Noise
 PERMUTATIONS = 399
 
 
-def _noise(values: Mapping[str, Any]) -> Noise:
+def _noise(values: Values) -> Noise:
     """Even flips whose chance runs from 1 − strength to 1 + strength times `flip_rate`."""
     k, rate, strength = population_of(values).n_groups, values["flip_rate"], values["strength"]
 
@@ -29,7 +27,7 @@ def _noise(values: Mapping[str, Any]) -> Noise:
     return FeatureFlips(flips(rate), strength)
 
 
-def replicate(row: Row) -> dict[str, Any]:
+def replicate(row: Row) -> Outputs:
     sample = row.shared(
         "sample", lambda rng: population_of(row).sample(row["n"], _noise(row), rng=rng)
     )
@@ -44,7 +42,7 @@ def replicate(row: Row) -> dict[str, Any]:
     return {"pvalue": test.pvalue, "rejected": not test.tenable(row["level"])}
 
 
-def _record(values: Mapping[str, Any]) -> dict[str, float]:
+def _record(values: Values) -> dict[str, float]:
     """Nothing to record, but flips that cannot exist are refused before the run."""
     population_of(values).sample(1, _noise(values), rng=0)
     return {}

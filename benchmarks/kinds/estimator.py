@@ -1,7 +1,6 @@
 """How well an estimator finds the noise, and what Algorithm 1 reaches with its estimate."""
 
 import warnings
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,14 @@ import numpy as np
 from fairnoise import estimators
 from fairnoise._core.checks import as_matrix, check_count, check_flag, check_positive
 from fairnoise._core.errors import InputError
-from fairnoise.benchmarks.spec.kind import Axis, Kind
+from fairnoise.benchmarks.spec.kind import Axis, Kind, Outputs
 from fairnoise.benchmarks.spec.populations import (
     noise_of,
     population_of,
     sample_of,
     with_population,
 )
-from fairnoise.benchmarks.spec.row import Row
+from fairnoise.benchmarks.spec.row import Row, Scalar, Values
 from fairnoise.estimators.noise.registry import as_estimator
 from fairnoise.learners import ConstantClassifierWarning, FairClassifier
 from fairnoise.simulator import Sample
@@ -25,7 +24,7 @@ INTEGRATION_ROWS = 40_000
 KERNEL_METHODS = ("km1", "km2")
 
 
-def replicate(row: Row) -> dict[str, Any]:
+def replicate(row: Row) -> Outputs:
     with warnings.catch_warnings():
         # Both are results here: one is an output, and the other shows in the error.
         warnings.simplefilter("ignore", estimators.WeakSeparationWarning)
@@ -97,7 +96,7 @@ def _check_plugin(value: Any) -> None:
         raise InputError("the benchmark codes the groups 0 and 1 itself: leave groups unset")
 
 
-def _settle(values: Mapping[str, Any]) -> dict[str, Any]:
+def _settle(values: Values) -> dict[str, Scalar]:
     own = values["estimator"]
     sees_subset = as_estimator(own).needs_labelled_subset
     return {
@@ -106,7 +105,7 @@ def _settle(values: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _record(values: Mapping[str, Any]) -> dict[str, float]:
+def _record(values: Values) -> dict[str, float]:
     limit = estimators.identifiable_limit(population_of(values), noise_of(values))
     return {"limit_alpha": limit.alpha, "limit_beta": limit.beta, "limit_scale": limit.scale}
 

@@ -1,19 +1,18 @@
 """The error of a corrected gap at a given n, beside the exact value and the bounds."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from fairnoise._core.checks import check_count
-from fairnoise.benchmarks.spec.kind import Axis, Kind, Undefined
-from fairnoise.benchmarks.spec.row import Row, Scalar
+from fairnoise.benchmarks.spec.kind import Axis, Kind, Outputs, Undefined
+from fairnoise.benchmarks.spec.row import Row, Scalar, Values
 from fairnoise.theory_checks import GapSetting, Rates, draw_errors, exact_terms, miss_probability
 
-from ._gap_setting import AXES, EXACT_TERMS, Values, describe, question_of, settle
+from ._gap_setting import AXES, EXACT_TERMS, describe, question_of, settle
 
 
-def replicate(row: Row) -> dict[str, Any]:
+def replicate(row: Row) -> Outputs:
     """`draws` samples of n rows. An undefined estimate counts as a miss."""
     setting, rates = question_of(row)
     errors = row.shared(
@@ -31,9 +30,9 @@ def replicate(row: Row) -> dict[str, Any]:
 def _answers(
     setting: GapSetting, rates: Rates, n: int, margin: float, vc: int
 ) -> dict[str, Scalar]:
-    methods = ["normal", "hoeffding", "bernstein", "vc"] + ["exact"] * (
-        exact_terms(setting, n) <= EXACT_TERMS
-    )
+    methods = ["normal", "hoeffding", "bernstein", "vc"]
+    if exact_terms(setting, n) <= EXACT_TERMS:
+        methods.append("exact")
     found = {method: miss_probability(setting, n, rates, margin, method, vc) for method in methods}
     return {"exact": None, **found, **describe(setting)}
 

@@ -3,23 +3,23 @@
 import math
 import warnings
 from functools import partial
-from typing import Any
 
 from fairnoise._core.checks import check_rate
 from fairnoise._core.errors import FairnoiseWarning
-from fairnoise.benchmarks.spec.kind import Axis, Kind, Undefined
+from fairnoise.benchmarks.spec.kind import Axis, Kind, Outputs, Undefined
 from fairnoise.benchmarks.spec.populations import noise_of, sample_of, with_population
 from fairnoise.benchmarks.spec.row import Row
 from fairnoise.estimators import estimate_gap
 from fairnoise.simulator.measures.registry import CONSTRAINTS
+from fairnoise.simulator.noise.known import check_known
 
 from ._fixed_rule import predictions, record
 
 
-def replicate(row: Row) -> dict[str, Any]:
+def replicate(row: Row) -> Outputs:
     sample = sample_of(row)
     y_pred = predictions(row)
-    noise: Any = noise_of(row)
+    noise = check_known(noise_of(row))
     with warnings.catch_warnings(action="ignore", category=FairnoiseWarning):
         found = estimate_gap(
             y_pred, sample.a_noisy, noise, sample.y, row["constraint"], row["confidence"]

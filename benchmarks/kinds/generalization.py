@@ -1,9 +1,8 @@
 """A method learns from a noisy sample, and is scored by the population's own gap and error."""
 
 from functools import lru_cache
-from typing import Any
 
-from fairnoise.benchmarks.spec.kind import Kind, Undefined
+from fairnoise.benchmarks.spec.kind import Kind, Outputs, Undefined
 from fairnoise.benchmarks.spec.populations import (
     noise_of,
     population_of,
@@ -36,7 +35,7 @@ def _least_error(population: Population, constraint: str, tau: float) -> float |
     return best_fair_classifier(population, constraint, tau).error
 
 
-def score(row: Row, sample: Sample, noise: Noise) -> dict[str, Any]:
+def score(row: Row, sample: Sample, noise: Noise) -> Outputs:
     """Learn from `sample`, which was drawn under `noise`, and give every output."""
     population, tau = population_of(row), row["tau"]
     predictor, outputs = _learning.learn(row, sample, noise)
@@ -56,7 +55,7 @@ def score(row: Row, sample: Sample, noise: Noise) -> dict[str, Any]:
     }
 
 
-def replicate(row: Row) -> dict[str, Any]:
+def replicate(row: Row) -> Outputs:
     return score(row, sample_of(row), noise_of(row))
 
 

@@ -1,20 +1,18 @@
 """The paper's design: split a table, corrupt the groups, and score on the held-out true groups."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from fairnoise._core.checks import check_rate
 from fairnoise._core.errors import InputError
 from fairnoise._core.features import take_rows
-from fairnoise.benchmarks.spec.kind import Axis, Kind
+from fairnoise.benchmarks.spec.kind import Axis, Kind, Outputs
 from fairnoise.benchmarks.spec.populations import noise_of, population_of, with_population
-from fairnoise.benchmarks.spec.row import Row, Scalar
+from fairnoise.benchmarks.spec.row import Row, Scalar, Values
 from fairnoise.simulator import FinitePopulation, Sample, corrupt
 from fairnoise.simulator.groups import label_array
-from fairnoise.simulator.noise.known import is_known
+from fairnoise.simulator.noise.known import check_known, is_known
 from fairnoise.simulator.populations.predictors import positive_rate
 
 from . import _learning
@@ -23,14 +21,14 @@ from . import _learning
 def _split(row: Row, rng: np.random.Generator) -> list[Sample]:
     population = population_of(row)
     rows = population.rows()
-    noise: Any = noise_of(row)
+    noise = check_known(noise_of(row))
     a = label_array(population.groups)[rows.a]
     a_noisy, order = corrupt(a, noise, rng), rng.permutation(len(a))
     parts = np.split(order, [round((1 - row["test_share"]) * len(a))])
     return [Sample(take_rows(rows.X, i), rows.y[i], a[i], a_noisy[i]) for i in parts]
 
 
-def replicate(row: Row) -> dict[str, Any]:
+def replicate(row: Row) -> Outputs:
     train, test = row.shared("split", partial(_split, row))
     predictor, outputs = _learning.learn(row, train, noise_of(row))
     gap = _learning.gap_on(predictor, test, row)
@@ -38,7 +36,7 @@ def replicate(row: Row) -> dict[str, Any]:
     return outputs | {"test_gap": gap, "test_error": error} | _learning.against_tau(gap, row["tau"])
 
 
-def _settle(values: Mapping[str, Any]) -> dict[str, Scalar]:
+def _settle(values: Values) -> dict[str, Scalar]:
     population = population_of(values)
     if not isinstance(population, FinitePopulation) or np.ptp(population.rows().weights) > 0:
         raise InputError("holdout splits a table of equally weighted rows; use generalization")

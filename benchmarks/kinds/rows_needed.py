@@ -1,12 +1,12 @@
 """The rows that a corrected gap needs, found by simulation, beside the formulas' answers."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from fairnoise.benchmarks.spec.kind import Kind, Undefined
-from fairnoise.benchmarks.spec.row import Row, Scalar
+from fairnoise.benchmarks.spec.kind import Kind, Outputs, Undefined
+from fairnoise.benchmarks.spec.row import Row, Scalar, Values
 from fairnoise.theory_checks import (
     GapSetting,
     Rates,
@@ -16,13 +16,13 @@ from fairnoise.theory_checks import (
     simulated_miss,
 )
 
-from ._gap_setting import AXES, EXACT_TERMS, Values, describe, question_of, settle
+from ._gap_setting import AXES, EXACT_TERMS, describe, question_of, settle
 
 # The search starts from the same place in every scenario, so that no formula guides it.
 START, LIMIT = 1000, 10**17
 
 
-def replicate(row: Row) -> dict[str, Any]:
+def replicate(row: Row) -> Outputs:
     """One bisection on n, with `draws` fresh samples at each step."""
     setting, rates = question_of(row)
 
@@ -41,18 +41,10 @@ def _answers(
 ) -> dict[str, Scalar]:
     rate1, rate0 = np.transpose(rates)
 
-    def solve(method: str, **options: int) -> float:
-        return float(
-            rows_needed(
-                setting,
-                margin,
-                confidence=confidence,
-                rate1=rate1,
-                rate0=rate0,
-                method=method,
-                **options,
-            ).n
-        )
+    ask = partial(rows_needed, setting, margin, confidence=confidence, rate1=rate1, rate0=rate0)
+
+    def solve(method: str, **options: Any) -> float:
+        return float(ask(method=method, **options).n)
 
     found = {method: solve(method) for method in ("normal", "hoeffding", "bernstein")}
     exact = solve("exact") if exact_terms(setting, found["normal"]) <= EXACT_TERMS else None

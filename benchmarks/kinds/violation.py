@@ -1,15 +1,12 @@
 """`generalization` under noise that breaks the model. Methods are told the overall flip rates."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from fairnoise._core.checks import check_number
 from fairnoise._core.errors import InputError
-from fairnoise.benchmarks.spec.kind import Axis, Kind
+from fairnoise.benchmarks.spec.kind import Axis, Kind, Outputs
 from fairnoise.benchmarks.spec.populations import noise_of, population_of, with_population
-from fairnoise.benchmarks.spec.row import Row, Scalar
+from fairnoise.benchmarks.spec.row import Row, Scalar, Values
 from fairnoise.simulator import (
     CCNoise,
     FeatureFlips,
@@ -19,6 +16,7 @@ from fairnoise.simulator import (
     WorstCaseFlips,
 )
 from fairnoise.simulator.noise.channel import Noise
+from fairnoise.simulator.noise.known import Flips, check_flips
 
 from . import _learning, generalization
 
@@ -26,48 +24,49 @@ VIOLATIONS = ("none", "label", "feature", "worst_case", "proxy", "proxy_draw")
 WITH_STRENGTH = ("label", "feature")
 
 
-def _label_flips(population: Population, flips: CCNoise, strength: float) -> LabelFlips:
+def _label_flips(population: Population, flips: Flips, strength: float) -> LabelFlips:
     """Keep each group's overall rate. A positive strength flips more of its commoner label."""
     rates = population.label_rates
     toward = np.array([-1, 1]) * (1 if rates[1] >= rates[0] else -1)
     tilt = strength * toward * (np.array([[1], [0]]) - rates) / np.maximum(rates, 1 - rates)
-    by_label = np.array([flips.rho_minus, flips.rho_plus]) * (1 + tilt)
+    by_label = flips.flip_in(population)[[0, 1], [1, 0]] * (1 + tilt)
     return LabelFlips(*(CCNoise(plus, minus) for minus, plus in by_label.tolist()))
 
 
-def _noise(values: Mapping[str, Any]) -> Noise:
-    flips, name = noise_of(values), values["violation"]
+def _noise(values: Values) -> Noise:
+    name, population = values["violation"], population_of(values)
     if name.startswith("proxy"):
         return ProxyGroups(draw=name == "proxy_draw")
-    if not isinstance(flips, CCNoise):
-        raise InputError("violation needs two groups, and rho_plus and rho_minus or epsilon")
+    if population.n_groups != 2:
+        raise InputError("violation needs two groups")
+    flips = check_flips("the noise (rho_plus and rho_minus, or epsilon)", noise_of(values))
     if name == "label":
-        return _label_flips(population_of(values), flips, values["strength"])
+        return _label_flips(population, flips, values["strength"])
     if name == "feature":
         return FeatureFlips(flips, values["strength"])
     if name == "worst_case" and not flips.symmetric:
         raise InputError("worst_case flips one share of each group: make rho_plus = rho_minus")
-    return WorstCaseFlips(flips.rho_plus) if name == "worst_case" else flips
+    return WorstCaseFlips(float(flips.flip[1, 0])) if name == "worst_case" else flips
 
 
-def replicate(row: Row) -> dict[str, Any]:
+def replicate(row: Row) -> Outputs:
     noise = _noise(row)
     sample = row.shared("sample", lambda rng: population_of(row).sample(row["n"], noise, rng=rng))
     return generalization.score(row, sample, noise)
 
 
-def _check_strength(name: str, value: Any) -> float:
+def _check_strength(name: str, value: float) -> float:
     if abs(check_number(name, value)) > 1:
         raise InputError(f"{name} must be in [-1, 1]; got {value}")
     return float(value)
 
 
-def _settle(values: Mapping[str, Any]) -> dict[str, Scalar]:
+def _settle(values: Values) -> dict[str, Scalar]:
     changes = _learning.settle(values)
     return changes if values["violation"] in WITH_STRENGTH else changes | {"strength": None}
 
 
-def _record(values: Mapping[str, Any]) -> dict[str, Scalar]:
+def _record(values: Values) -> dict[str, Scalar]:
     truth = population_of(values).mc_noise(_noise(values))
     return {name: float(getattr(truth, name)) for name in ("alpha", "beta", "noisy_rate", "scale")}
 

@@ -4,8 +4,10 @@ import dis
 import functools
 import hashlib
 import importlib.util
+import inspect
 import sys
 import sysconfig
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -21,6 +23,22 @@ _BOOKKEEPING = {
 }
 # A scipy.stats distribution's global generator, and a population's cache.
 _CHANGED_BY_USE = ("_random_state", "_channels")
+_STORED = tomllib.loads(Path(__file__).with_name("stored_names.toml").read_text(encoding="utf-8"))
+
+
+def _own_name(value: FunctionType | type) -> str | None:
+    """FOLDER.NAME for one of this package's definitions, which stays when its module moves."""
+    package, *inside = (value.__module__ or "").split(".")
+    return f"{inside[0]}.{value.__name__}" if package == "fairnoise" and inside else None
+
+
+def _is_later_default(kind: type, name: str, item: object) -> bool:
+    """Whether this is a parameter that stored digests of the class lack, left at its default."""
+    stored = _STORED.get(_own_name(kind) or "", {}).get("parameters")
+    if stored is None or name in stored:
+        return False
+    parameter = inspect.signature(kind).parameters.get(name)
+    return parameter is not None and item is parameter.default
 
 
 def _is_users(module_name: str | None) -> bool:
@@ -87,6 +105,8 @@ class _Walk:
         return self._instance(value)
 
     def _definition(self, value: FunctionType | type) -> Any:
+        if name := _own_name(value):
+            return _STORED[name]["name"] if name in _STORED else f"fairnoise.{name}"
         if not _is_users(value.__module__):
             return f"{value.__module__}.{value.__qualname__}"
         self.modules.add(value.__module__)
@@ -115,6 +135,7 @@ class _Walk:
             name: item
             for name, item in vars(value).items()
             if name not in _CHANGED_BY_USE
+            and not _is_later_default(kind, name, item)
             and not isinstance(getattr(kind, name, None), functools.cached_property)
         }
         return self.describe([kind, state])

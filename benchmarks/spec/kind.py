@@ -8,7 +8,7 @@ import pkgutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from fairnoise._core.arguments import as_list, check_function, check_switch, check_text, check_type
 from fairnoise._core.checks import check_count
@@ -16,7 +16,7 @@ from fairnoise._core.errors import InputError, unknown
 from fairnoise.benchmarks import kinds
 
 from .plugin import Plugin
-from .row import Row, Scalar
+from .row import Row, Scalar, Values
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class Undefined:
 
     def __post_init__(self) -> None:
         check_text("reason", self.reason)
+
+
+Outputs: TypeAlias = Mapping[str, Scalar | Undefined]
 
 
 @dataclass(frozen=True)
@@ -89,8 +92,8 @@ class Kind:
     axes: Mapping[str, Axis]
     outputs: Mapping[str, str] = field(default_factory=dict)
     may_be_undefined: Collection[str] = ()
-    settle: Callable[[Mapping[str, Any]], Mapping[str, Scalar]] | None = None
-    record: Callable[[Mapping[str, Any]], Mapping[str, Scalar]] | None = None
+    settle: Callable[[Values], Mapping[str, Scalar]] | None = None
+    record: Callable[[Values], Mapping[str, Scalar]] | None = None
     version: int = 1
 
     def __post_init__(self) -> None:

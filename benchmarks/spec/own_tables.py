@@ -109,11 +109,7 @@ def table_population(entries: dict[str, Any], folder: Path) -> Plugin:
     table, name = options.pop("table"), options.pop("name", None)
     if isinstance(table, str | Path):
         table = folder / Path(table).expanduser()
-    try:
-        population = read_population(table, **options)
-    except InputError as error:
-        # The reader's messages name the command line's options, which are keys here.
-        raise InputError(str(error).replace(" --", " the key ")) from None
+    population = read_population(table, **options)
     rows = population.rows()
     digest = hashlib.sha256(np.column_stack([rows.X, rows.y, rows.a]).tobytes()).hexdigest()
     label = str(name or (table.name if isinstance(table, Path) else "table"))

@@ -71,7 +71,7 @@ def _checked(name: str, axis: Axis, value: Any, base: Path) -> Any:
     if axis.choices is not None:
         choices = list(axis.choices() if callable(axis.choices) else axis.choices)
         if value not in choices:
-            raise unknown(name, value, choices + ["FILE.py:NAME"] * (axis.plugin is not None))
+            raise unknown(name, value, [*choices, "FILE.py:NAME"] if axis.plugin else choices)
     return value if axis.check is None else axis.check(name, value)
 
 

@@ -24,17 +24,17 @@ _REFERENCE = re.compile(r"(?P<file>.+\.py):(?P<name>[^:/\\]*)", re.DOTALL)
 _loaded: dict[tuple[Plugin, str], Any] = {}
 
 
-def is_reference(value: Any) -> bool:
+def is_reference(value: object) -> bool:
     """Whether a value has the form FILE.py:NAME."""
     return isinstance(value, str) and _REFERENCE.fullmatch(value) is not None
 
 
-def _label(value: Any) -> str:
+def _label(value: object) -> str:
     text = getattr(value, "__name__", None) or " ".join(repr(value).split())
     return type(value).__name__ if " at 0x" in text or len(text) > MAX_LABEL else text
 
 
-def _pickle_by_value(value: Any, module_names: set[str]) -> bytes:
+def _pickle_by_value(value: object, module_names: set[str]) -> bytes:
     import cloudpickle
 
     names = (module_names & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()

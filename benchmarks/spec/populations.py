@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,16 +22,18 @@ from fairnoise.simulator import (
     population_names,
 )
 from fairnoise.simulator.noise.channel import Noise
-from fairnoise.simulator.noise.registry import noise_from
+from fairnoise.simulator.noise.registry import NOISE_FORMS, noise_from
 
 from .kind import Axis, Kind
 from .plugin import Plugin
-from .row import Row, Scalar
+from .row import Row, Scalar, Values
 
 T = TypeVar("T")
-Values = Mapping[str, Any]
 KNOBS = tuple(dict.fromkeys(k for name in population_names() for k in population_knobs(name)))
-NOISE_AXES = (("alpha", "beta", "noisy_rate"), ("rho_plus", "rho_minus"), ("epsilon",), ("noise",))
+RATE_AXES = {axis: Axis(check=check_rate, data=True) for form in NOISE_FORMS for axis in form}
+RATE_AXES["epsilon"] = Axis(check=check_positive, data=True)
+# The sets of axes that each state a noise. The share of observed group 1 goes with α and β.
+NOISE_AXES = ((*NOISE_FORMS[0], "noisy_rate"), *NOISE_FORMS[1:], ("noise",))
 
 
 @lru_cache(maxsize=64)
@@ -61,7 +63,7 @@ def population_of(values: Values) -> Population:
 
 def noise_of(values: Values) -> Noise:
     """The noise of a row, or of a scenario's values, in the form that the grid gave."""
-    _require_axes(values, "noise", "rho_plus", "alpha", "epsilon")
+    _require_axes(values, "noise", *RATE_AXES)
     if values["noise"] is not None:
         own: Noise = values["noise"]
         return own
@@ -119,14 +121,18 @@ def _settle(own: Callable[[Values], Values] | None, values: Values) -> Values:
     return changes | dict(own({**values, **changes}) if own else {})
 
 
-def cached_by_noise(find: Callable[[Population, Any], T]) -> Callable[[Population, Any], T]:
+def cached_by_noise(find: Callable[[Population, Noise], T]) -> Callable[[Population, Noise], T]:
     """`find(population, noise)`, remembered unless the noise cannot be hashed."""
     cached = lru_cache(maxsize=1024)(find)
-    return lambda population, noise: (find if noise.__hash__ is None else cached)(population, noise)
+
+    def lookup(population: Population, noise: Noise) -> T:
+        return cached(population, noise) if isinstance(noise, Hashable) else find(population, noise)
+
+    return lookup
 
 
 @cached_by_noise
-def _truth(population: Population, noise: Any) -> dict[str, Scalar]:
+def _truth(population: Population, noise: Noise) -> dict[str, Scalar]:
     if getattr(population, "unordered", None) and not getattr(noise, "symmetric", False):
         raise InputError(
             "the noise is asymmetric, so the table needs groups = [group 0, group 1, ...] to say "
@@ -157,7 +163,7 @@ def _flip_matrix(entries: dict[str, Any], folder: Path) -> Plugin:
     return Plugin.of(noise, str(entries.get("name", noise.flip.tolist())))
 
 
-def _check_noise(noise: Any) -> None:
+def _check_noise(noise: object) -> None:
     if not hasattr(noise, "channel"):
         raise InputError(f"expected a noise model, such as CCNoise(0.2, 0.1); got {noise!r}")
 
@@ -167,8 +173,8 @@ def _axes() -> dict[str, Axis]:
         "population": Axis("gaussian", choices=population_names, plugin=_build, table=_own_table),
         **dict.fromkeys(KNOBS, Axis()),
         "n": Axis(2000, check=check_count),
-        **dict.fromkeys((*NOISE_AXES[0], *NOISE_AXES[1]), Axis(check=check_rate)),
-        "epsilon": Axis(check=check_positive),
+        **dict.fromkeys(NOISE_AXES[0], Axis(check=check_rate)),
+        **RATE_AXES,
         "noise": Axis(choices=(), plugin=_check_noise, table=_flip_matrix),
     }
     return {name: dataclasses.replace(axis, data=True) for name, axis in axes.items()}

@@ -20,6 +20,8 @@ from fairnoise._core.errors import InputError
 from .plugin import Plugin
 
 Scalar: TypeAlias = str | int | float | bool | None
+# A scenario's value on each axis, with plug-ins loaded.
+Values: TypeAlias = Mapping[str, Any]
 Key: TypeAlias = str | tuple[Scalar, ...]
 T = TypeVar("T")
 

@@ -1,9 +1,8 @@
 """How many replicates a target Monte Carlo error calls for."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from fairnoise._core.checks import Ints
 from fairnoise.benchmarks.performance.measures import summarize
@@ -15,7 +14,9 @@ MARGIN = 1.1
 MAX_GROWTH = 4
 
 
-def next_counts(target: Target, table: pd.DataFrame, ids: Any, counts: Ints) -> tuple[Ints, int]:
+def next_counts(
+    target: Target, table: pd.DataFrame, ids: NDArray[np.str_], counts: Ints
+) -> tuple[Ints, int]:
     """Each scenario's next number of replicates, and how many scenarios miss the target now.
 
     Only the first `counts` replicates are read, so a resumed run takes the same steps. A scenario

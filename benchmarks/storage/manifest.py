@@ -124,7 +124,7 @@ def merge(old: dict[str, Any], new: dict[str, Any], folder: Path, replace: bool)
         raise InputError(
             f"the plug-in {', '.join(sorted(changed))} has changed since it wrote the results in "
             f"{folder}, in its own file or one that it imports. Choose another folder, or discard "
-            "its rows with the option replace"
+            "its rows with `replace`"
         )
     was, now = old["runs"][-1]["versions"], new["runs"][-1]["versions"]
     if moved := [f"{k} {was[k]} (now {now[k]})" for k in now if was.get(k, now[k]) != now[k]]:

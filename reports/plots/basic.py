@@ -21,8 +21,9 @@ from fairnoise._core.arguments import (
 )
 from fairnoise._core.checks import check_count, check_number, check_positive
 from fairnoise._core.errors import InputError
+from fairnoise.benchmarks.performance.words import show
 
-from .style import GUIDE, axis_label, method_style, series_styles, show
+from .style import GUIDE, axis_label, method_style, series_styles
 
 Z = 1.96
 PANEL_INCHES = (3.3, 2.7)

@@ -11,6 +11,7 @@ from matplotlib.colors import Normalize
 from fairnoise._core.arguments import check_text, column_names
 from fairnoise._core.checks import check_number, check_positive, check_rate
 from fairnoise._core.errors import InputError
+from fairnoise.benchmarks.performance.words import show, symbol
 
 from .basic import (
     Z,
@@ -22,7 +23,7 @@ from .basic import (
     series,
     series_column,
 )
-from .style import GUIDE, SKY, VERMILION, axis_label, show, symbol
+from .style import GUIDE, SKY, VERMILION, axis_label
 
 MAX_ANNOTATED_CELLS = 49
 MAX_ZIP_INTERVALS = 1000

@@ -8,34 +8,23 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-import pandas as pd
 
 from fairnoise._core.arguments import check_type
+from fairnoise.benchmarks.methods.registry import BASELINES, METHODS
+from fairnoise.benchmarks.performance.words import symbol
 
 # From the palettes of Okabe and Ito and of Paul Tol, made for colour-blind readers.
-BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
-PINK, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#808080"
-INDIGO, WINE, OLIVE, TEAL = "#332288", "#882255", "#999933", "#44AA99"
+PALETTE = {
+    **{"blue": "#0072B2", "vermilion": "#D55E00", "green": "#009E73", "orange": "#E69F00"},
+    **{"pink": "#CC79A7", "sky": "#56B4E9", "indigo": "#332288", "wine": "#882255"},
+    **{"olive": "#999933", "teal": "#44AA99", "black": "#000000", "grey": "#808080"},
+}
+BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, INDIGO, WINE, OLIVE, TEAL, BLACK, GREY = PALETTE.values()
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PINK, SKY, INDIGO, WINE, OLIVE, TEAL)
 MARKERS = "osD^vPX<>p"
 # A line to compare with, such as τ or a nominal level.
 GUIDE: dict[str, Any] = {"color": "0.25", "linestyle": "--", "linewidth": 1}
 METHOD_COLUMNS = ("method", "estimator")
-_LEARNERS = {
-    "cor_scale": (BLUE, "o"),
-    "cor": (VERMILION, "s"),
-    "nocor": (GREEN, "^"),
-    "cor_scale_est": (SKY, "v"),
-    "guaranteed": (INDIGO, "P"),
-    "guaranteed_est": (ORANGE, "X"),
-    "denoise": (PINK, "D"),
-    "matrix_inverse": (TEAL, "<"),
-    "ratio": (OLIVE, ">"),
-    "robust": (WINE, "p"),
-    "two_step": (ORANGE, "v"),
-    "post_process": (PINK, "s"),
-    "unconstrained": (BLACK, "x"),
-}
 _ESTIMATORS = {
     "auto": (BLUE, "D"),
     "menon": (VERMILION, "o"),
@@ -51,20 +40,10 @@ _ESTIMATORS = {
     "dedpul": (BLACK, "^"),
     "labelled_subset": (GREY, "s"),
 }
-_FIXED = _LEARNERS | _ESTIMATORS | {"constant": (GREY, "+")}
+_FIXED = {name: (PALETTE[m.style[0]], m.style[1]) for name, m in METHODS.items()} | _ESTIMATORS
 # No built-in method has one of these, so a user's own never looks like one.
 _OTHER_MARKERS = "*h8dH"
 _BROKEN_LINES = (":", "-.", (0, (6, 1)))
-_WORDS = {
-    "alpha": "α",
-    "beta": "β",
-    "tau": "τ",
-    "epsilon": "ε",
-    "rho_plus": "ρ₊",
-    "rho_minus": "ρ₋",
-    "assumed_rho_plus": "assumed ρ₊",
-    "assumed_rho_minus": "assumed ρ₋",
-}
 _LONG_WORDS = {"n": "sample size n", "tau": "tolerance τ", "scale": "scale 1 − α − β"}
 
 
@@ -91,7 +70,8 @@ def series_styles(column: str | None, values: Sequence[Any]) -> dict[Any, dict[s
     """A style for each value of a column, in the legend's order. Numbers run dark to light."""
     if column in METHOD_COLUMNS:
         rank = {name: position for position, name in enumerate(_FIXED)}
-        ordered = sorted(values, key=lambda name: (rank.get(name, len(rank)), str(name)))
+        rank |= {name: len(rank) for name in BASELINES}
+        ordered = sorted(values, key=lambda name: (rank.get(name, len(rank) + 1), str(name)))
         return _told_apart({name: method_style(str(name)) for name in ordered})
     colours: Sequence[Any] = COLOURS
     if len(values) > 1 and all(isinstance(value, numbers.Real) for value in values):
@@ -103,27 +83,5 @@ def series_styles(column: str | None, values: Sequence[Any]) -> dict[Any, dict[s
     }
 
 
-def symbol(column: str) -> str:
-    """A column's short name: α for alpha."""
-    return _WORDS.get(column, column.replace("_", " "))
-
-
 def axis_label(column: str) -> str:
     return _LONG_WORDS.get(column) or symbol(column)
-
-
-def show(value: Any) -> str:
-    """A grid value or a count as text, without the noise of floating point."""
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return "–"
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        return str(value)
-    number = float(value)
-    text = f"{number:,.0f}" if number.is_integer() and abs(number) < 1e15 else f"{number:.6g}"
-    return text.replace("-", "−")
-
-
-def setting(values: dict[str, Any]) -> str:
-    """A point of the grid in words: compas, α = 0.2, n = 500."""
-    known = ((name, value) for name, value in values.items() if not pd.isna(value))
-    return ", ".join(v if isinstance(v, str) else f"{symbol(k)} = {show(v)}" for k, v in known)

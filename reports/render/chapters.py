@@ -4,7 +4,8 @@ import importlib
 import json
 import pkgutil
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,20 +14,15 @@ import pandas as pd
 
 from fairnoise._core.errors import FairnoiseWarning, InputError
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.performance.verdicts import Verdict, check_verdicts, study_verdicts
+from fairnoise.benchmarks.performance.words import setting, show, symbol
 from fairnoise.reports import sections
-from fairnoise.reports.plots.style import setting, show, symbol
 
 from . import generic
-from .parts import Heading, Section, Table
+from .parts import Heading, Part, Section, Table
 
 MAX_LISTED_VALUES = 12
 MAX_LISTED_CAUSES = 20
-_FAILED = {
-    "raised": "raised an error",
-    "nan": "gave no value",
-    "timeout": "passed the time limit",
-    "crashed": "killed their worker",
-}
 
 
 @dataclass(frozen=True)
@@ -35,11 +31,20 @@ class Chapter:
 
     name: str
     section: Section
+    verdicts: list[Verdict]
     results: Results | None = None
     design: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     tracebacks: dict[str, str] = field(default_factory=dict)
     made_with: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def findings(self) -> list[str]:
+        return [*self.section.findings, *(v.sentence for v in self.verdicts if v.passed)]
+
+    @property
+    def alerts(self) -> list[str]:
+        return [verdict.sentence for verdict in self.verdicts if not verdict.passed]
 
 
 def _own_section(name: str) -> Callable[[Any], Section] | None:
@@ -87,7 +92,7 @@ def _causes(rows: pd.DataFrame, column: str, results: Results) -> pd.DataFrame:
     )
 
 
-def _trouble(results: Results) -> Section:
+def _trouble(results: Results) -> list[Part]:
     """The rows that failed, lack a value or warned."""
     table, failures = results.table, results.failures
     undefined = table[(table["status"] == "ok") & (table["reason"] != "")]
@@ -104,30 +109,28 @@ def _trouble(results: Results) -> Section:
         for rows, key, name, words in kinds
         if len(rows)
     ]
-    alerts = []
-    if len(failures):
-        counts = failures["status"].value_counts()
-        how = ", ".join(f"{count:,} {_FAILED.get(name, name)}" for name, count in counts.items())
-        alerts.append(
-            f"{len(failures):,} of {len(table):,} rows failed ({how}), and the measures leave out "
-            f"what they lack. The commonest cause: {failures['reason'].mode()[0][:300]}"
-        )
-    heading = [Heading("Failures, undefined values and warnings")] if tables else []
-    return Section(parts=[*heading, *tables], alerts=alerts)
+    return [Heading("Failures, undefined values and warnings"), *tables] if tables else []
+
+
+@contextmanager
+def drawing(what: str, notices: list[str]) -> Iterator[None]:
+    """Turn an error in drawing into a notice, so that the verdicts are still given."""
+    try:
+        yield
+    except Exception as error:  # such as a grid that a section did not foresee
+        notices.append(f"{what} could not be drawn ({type(error).__name__}: {error}).")
+        warnings.warn(notices[-1], FairnoiseWarning, stacklevel=3)
 
 
 def _body(results: Results, notices: list[str]) -> Section:
+    """The kind's own section, or failing that the plain means."""
     own = _own_section(results.kind)
     if own is not None and (results.table["status"] == "ok").any():
-        try:
+        with drawing("The usual figures", notices):
             return own(results)
-        except Exception as error:  # a grid, or a part of one, that the section did not foresee
-            notices.append(
-                f"The usual figures could not be drawn from these rows ({type(error).__name__}: "
-                f"{error}), so plain means are shown."
-            )
-            warnings.warn(f"{results.title}: {notices[-1]}", FairnoiseWarning, stacklevel=2)
-    return generic.section(results)
+    with drawing("The plain means", notices):
+        return generic.section(results)
+    return Section()
 
 
 def study_chapter(name: str, results: Results) -> Chapter:
@@ -139,13 +142,8 @@ def study_chapter(name: str, results: Results) -> Chapter:
         )
     if short := manifest.get("short_of_target"):
         notices.append(f"{short:,} scenarios fall short of the target Monte Carlo error.")
-    body, trouble = _body(results, notices), _trouble(results)
-    section = Section(
-        body.findings,
-        [*body.parts, *trouble.parts],
-        [*trouble.alerts, *body.alerts],
-        results.title,
-    )
+    verdicts, body = study_verdicts(results), _body(results, notices)
+    section = Section(body.findings, [*body.parts, *_trouble(results)], results.title)
     traced = results.failures[results.failures["traceback"] != ""].drop_duplicates("reason")
     tracebacks = dict(traced[["reason", "traceback"]][:MAX_LISTED_CAUSES].to_numpy())
     made_with = {
@@ -153,7 +151,9 @@ def study_chapter(name: str, results: Results) -> Chapter:
         "seed": manifest["study"]["seed"],
         "versions": [run["versions"] for run in manifest["runs"]],
     }
-    return Chapter(name, section, results, _design(results), notices, tracebacks, made_with)
+    return Chapter(
+        name, section, verdicts, results, _design(results), notices, tracebacks, made_with
+    )
 
 
 def stored_chapters(folder: Path) -> list[Chapter]:
@@ -164,6 +164,7 @@ def stored_chapters(folder: Path) -> list[Chapter]:
             continue
         try:
             stored = json.loads(path.read_bytes())
+            verdicts = check_verdicts(stored) if path.stem == "checks" else []
             section = own(stored)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path} cannot be shown: {type(error).__name__}: {error}") from error
@@ -173,5 +174,5 @@ def stored_chapters(folder: Path) -> list[Chapter]:
             "versions": [stored["versions"]] if "versions" in stored else [],
         }
         titled = replace(section, title=section.title or path.stem)
-        chapters.append(Chapter(path.stem, titled, made_with=made_with))
+        chapters.append(Chapter(path.stem, titled, verdicts, made_with=made_with))
     return chapters

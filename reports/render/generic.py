@@ -3,10 +3,11 @@
 import pandas as pd
 
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.performance.words import plus_minus, setting
 from fairnoise.reports.plots.basic import BANDS, dots, legend, lines, panels
 from fairnoise.reports.plots.grids import nested_loop
-from fairnoise.reports.plots.style import METHOD_COLUMNS, setting
-from fairnoise.reports.summaries import means, plus_minus
+from fairnoise.reports.plots.style import METHOD_COLUMNS
+from fairnoise.reports.summaries import means
 
 from .parts import Figure, Section, Table
 
@@ -63,9 +64,10 @@ def section(results: Results) -> Section:
         return Section(parts=["No replicate has given a number."])
     # Other names keep an axis or output called value, mcse or usable apart from the summary's own.
     clashes = {"measure", "value", "mcse", "usable", "failed"}.intersection([*axes, *outputs])
-    table = table.rename(columns={name: f"{name}_" for name in clashes})
-    axes = [name + "_" * (name in clashes) for name in axes]
-    outputs = {name + "_" * (name in clashes): words for name, words in outputs.items()}
+    renamed = {name: f"{name}_" for name in clashes}
+    table = table.rename(columns=renamed)
+    axes = [renamed.get(name, name) for name in axes]
+    outputs = {renamed.get(name, name): words for name, words in outputs.items()}
 
     wide = means(table, list(outputs), axes)
     findings, figures = [], []

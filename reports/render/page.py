@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,11 @@ import jinja2
 from fairnoise._core.arguments import check_type
 from fairnoise._core.errors import InputError
 from fairnoise._core.files import atomic, reachable_path
-from fairnoise.benchmarks import Results, open_folder
+from fairnoise.benchmarks.storage.results import Results, open_folder
 from fairnoise.reports.plots.images import render_figure, render_formula, report_style
 
-from .chapters import Chapter, stored_chapters, study_chapter
-from .parts import Figure, Formula, Heading, Table
+from .chapters import Chapter, drawing, stored_chapters, study_chapter
+from .parts import Figure, Formula, Heading, Part
 from .table_text import as_csv, as_latex, cells, has_errors
 
 PAGE_ROWS = 300
@@ -91,7 +92,7 @@ class _Files:
         self._stems.add(stem)
         return stem
 
-    def show(self, part: str | Heading | Formula | Figure | Table, prefix: str) -> dict[str, Any]:
+    def show(self, part: Part, prefix: str) -> dict[str, Any]:
         if isinstance(part, str):
             return {"type": "paragraph", "text": part}
         if isinstance(part, Heading):
@@ -104,14 +105,21 @@ class _Files:
         if isinstance(part, Figure):
             image, self.contents[f"{stem}.pdf"] = render_figure(part.figure)
             return shown | {"image": image, "inches": part.figure.get_figwidth()}
-        caption = part.caption + " Monte Carlo standard errors are in parentheses." * has_errors(
-            part.frame
-        )
+        caption = part.caption
+        if has_errors(part.frame):
+            caption += " Monte Carlo standard errors are in parentheses."
         self.contents[f"{stem}.csv"] = as_csv(part.frame)
         self.contents[f"{stem}.tex"] = as_latex(part.frame, caption)
         headings, numeric, rows = cells(part.frame[:PAGE_ROWS])
         table = {"headings": headings, "numeric": numeric, "rows": rows, "length": len(part.frame)}
         return shown | table | {"text": caption}
+
+    def show_all(self, chapter: Chapter, prefix: str) -> list[dict[str, Any]]:
+        shown = []
+        for part in chapter.section.parts:
+            with drawing("A figure or table", chapter.notices):
+                shown.append(self.show(part, prefix))
+        return shown
 
     def write(self, folder: Path) -> list[str]:
         """Write the files, and remove those of an earlier report that no longer apply.
@@ -147,9 +155,9 @@ def _reproduction(chapters: list[Chapter]) -> dict[str, Any]:
     }
 
 
-def _sentences(chapters: list[Chapter], pick: Any) -> list[str]:
+def _sentences(chapters: list[Chapter], pick: Callable[[Chapter], list[str]]) -> list[str]:
     several = len(chapters) > 1
-    return [f"{c.section.title}: " * several + text for c in chapters for text in pick(c)]
+    return [f"{c.section.title}: {text}" if several else text for c in chapters for text in pick(c)]
 
 
 def write_report(folder: str | os.PathLike[str]) -> Report:
@@ -164,15 +172,12 @@ def write_report(folder: str | os.PathLike[str]) -> Report:
         chapters = stored_chapters(folder)
         chapters += [study_chapter(name, results) for name, results in studies.items()]
         if not chapters:
-            raise InputError(f"{folder} holds no results. Make some with fairnoise run or validate")
-        shown = [
-            [files.show(part, f"{c.name}-" * (len(chapters) > 1)) for part in c.section.parts]
-            for c in chapters
-        ]
+            raise InputError(f"{folder} holds no results. Run a study into it first")
+        shown = [files.show_all(c, f"{c.name}-" if len(chapters) > 1 else "") for c in chapters]
     report = Report(
         folder / "report.html",
-        [(chapter.section.title, list(chapter.section.findings)) for chapter in chapters],
-        _sentences(chapters, lambda chapter: chapter.section.alerts),
+        [(chapter.section.title, chapter.findings) for chapter in chapters],
+        _sentences(chapters, lambda chapter: chapter.alerts),
         _sentences(chapters, lambda chapter: chapter.notices),
         studies,
     )

@@ -47,12 +47,11 @@ Part = str | Heading | Formula | Figure | Table
 
 @dataclass(frozen=True)
 class Section:
-    """`findings` lead the page, below any `alerts`, which mean that something failed.
+    """`findings` lead the page, below any verdict that something failed.
 
     In `parts` a string is a paragraph. A study's section takes its title from the study.
     """
 
     findings: Sequence[str] = ()
     parts: Sequence[Part] = ()
-    alerts: Sequence[str] = ()
     title: str = ""

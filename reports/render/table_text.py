@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairnoise.reports.plots.style import show, symbol
-from fairnoise.reports.summaries import rounded
+from fairnoise.benchmarks.performance.words import rounded, show, symbol
 
 LATEX_ROWS = 2000
 LATEX_ROWS_A_PAGE = 36

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from fairnoise.benchmarks.performance.words import setting
 from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
 from fairnoise.reports.plots.grids import heat_map, zip_plot
-from fairnoise.reports.plots.style import GUIDE, setting
+from fairnoise.reports.plots.style import GUIDE
 from fairnoise.reports.render.parts import Figure, Table
 
 from ..exponents import fit_exponent

@@ -1,7 +1,5 @@
 """What the sections on a fixed classifier's corrected gap share."""
 
-from typing import Any
-
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -12,7 +10,6 @@ from fairnoise.reports.plots.style import BLACK, BLUE, GREEN, GREY, ORANGE, VERM
 from ..summaries import measure
 
 MAX_PANELS = 9
-NOISE_AXES = ("alpha", "beta", "rho_plus", "rho_minus", "epsilon")
 FORMULAS = {
     "exact": ("exact", BLACK, "-"),
     "normal": ("normal approximation", GREY, ":"),
@@ -25,7 +22,13 @@ FORMULAS = {
 def by_scenario(results: Results, output: str) -> pd.DataFrame:
     """Each scenario's values and constants, beside the mean of an output."""
     summary = results.scenarios.merge(measure(results.table, output, ["scenario"]), on="scenario")
-    return summary.astype(dict.fromkeys(FORMULAS, float))
+    # A formula that has no value in any scenario is not stored.
+    return summary.assign(**summary.reindex(columns=list(FORMULAS)).astype(float))
+
+
+def beside_formulas(summary: pd.DataFrame, axes: list[str]) -> pd.DataFrame:
+    table = summary.rename(columns={"value": "simulated", "mcse": "simulated_mcse"})
+    return table[[*axes, "simulated", "simulated_mcse", *FORMULAS, "usable", "failed"]]
 
 
 def differing(summary: pd.DataFrame, results: Results) -> list[str]:
@@ -39,10 +42,8 @@ def draw(rows: pd.DataFrame, x: str, labels: tuple[str, str], title: str, ax: Ax
     rows = rows.sort_values(x)
     for column, (label, colour, dashes) in FORMULAS.items():
         if rows[column].notna().any():
-            style: dict[str, Any] = {"color": colour, "linestyle": dashes, "linewidth": 1.2}
-            ax.plot(
-                rows[x], rows[column], label=label, marker="_" * (len(rows) == 1) or None, **style
-            )
+            marker = "_" if len(rows) == 1 else None
+            ax.plot(rows[x], rows[column], label=label, marker=marker, c=colour, ls=dashes, lw=1.2)
     seen = rows[rows["value"] > 0]
     ax.errorbar(
         seen[x],

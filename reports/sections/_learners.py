@@ -3,42 +3,24 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.methods.registry import METHODS, OPTIONS
+from fairnoise.benchmarks.performance.words import PARTNERS, plus_minus, setting, with_partners
 from fairnoise.reports.plots.basic import BANDS, dots, legend, lines, panels, tau_line
 from fairnoise.reports.plots.grids import nested_loop
-from fairnoise.reports.plots.style import GUIDE, setting
+from fairnoise.reports.plots.style import GUIDE
 from fairnoise.reports.render.parts import Figure, Table
 
-from ..summaries import means, measure, plus_minus, slices
+from ..summaries import means, measure, slices
 
 MAX_PANELS = 12
 TITLE_WIDTH = 36
 MAX_NAMED_METHODS = 6
-OPTIONS = ("learner", "estimator", "confidence", "ratio")
-PARTNERS = {"alpha": "beta", "beta": "alpha", "rho_plus": "rho_minus", "rho_minus": "rho_plus"}
 GAPS = ("absolute_gap",)
-BASELINES = ("unconstrained", "constant")
-MEANINGS = {
-    "nocor": "learns from the true groups",
-    "cor": "takes the observed groups for the true ones",
-    "cor_scale": "rescales τ by the known noise (Algorithm 1)",
-    "cor_scale_est": "rescales τ by estimated noise",
-    "guaranteed": "tests the rescaled learner on held-out rows",
-    "guaranteed_est": "tests the rescaled learner on held-out rows, with a bound on unknown noise",
-    "denoise": "learns from groups that Rank Pruning predicts",
-    "unconstrained": "is a logistic regression that knows no groups",
-    "constant": "always says the commoner label",
-    "matrix_inverse": "constrains the group means that the inverse flip matrix recovers",
-    "ratio": "bounds the ratio of those recovered means, and ignores τ",
-    "robust": "keeps τ for all groups within a total-variation distance of the observed ones",
-    "two_step": "post-processes a fair learner, and reads the observed group when it predicts",
-    "post_process": "post-processes on the observed groups, and reads them when it predicts",
-}
 
 
 def wrapped(title: str) -> str:
@@ -47,7 +29,7 @@ def wrapped(title: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class LearnerStudy:
     """A study's rows. `keys` tell its settings apart, and `method` what is compared in each."""
 
     table: pd.DataFrame
@@ -55,20 +37,18 @@ class Comparison:
     words: Mapping[str, str]
 
     @classmethod
-    def of(cls, results: Results) -> "Comparison":
+    def of(cls, results: Results) -> "LearnerStudy":
         table = results.as_given()
         for option in (name for name in OPTIONS if name in table and table[name].nunique() > 1):
             chosen = table[option].notna()
             table.loc[chosen, "method"] += " (" + table.loc[chosen, option].astype(str) + ")"
         keys = [axis for axis in results.varying if axis not in ("method", "timed", *OPTIONS)]
-        # A rate means little without its partner, and a gap nothing without τ.
-        keys = [name for key in keys for name in (key, PARTNERS.get(key, key))]
-        return cls(table, list(dict.fromkeys([*keys, "tau"])), results.outputs)
+        return cls(table, with_partners([*keys, "tau"]), results.outputs)
 
     def methods(self) -> str:
         """A sentence on what each built-in method does."""
         present = {name.split(" (")[0] for name in self.table["method"]}
-        known = [f"{name} {meaning}" for name, meaning in MEANINGS.items() if name in present]
+        known = [f"{name} {m.description}" for name, m in METHODS.items() if name in present]
         return f"Methods: {'; '.join(known)}." if known else "The methods are the study's own."
 
     def means(self, outputs: Sequence[str]) -> pd.DataFrame:
@@ -78,7 +58,7 @@ class Comparison:
     def summary(self, name: str, outputs: Sequence[str]) -> Table:
         return Table(name, "Means over the replicates.", self.means(outputs))
 
-    def place(self, row: Any) -> str:
+    def place(self, row: pd.Series) -> str:
         return setting({key: row[key] for key in self.keys})
 
     def _horizontal(self) -> tuple[str | None, list[str]]:
@@ -145,7 +125,7 @@ class Comparison:
         wide = self.means(["absolute_gap", error]).dropna(subset="absolute_gap")
         if "n" in self.keys:
             wide = wide[wide["n"] == wide["n"].max()]
-        rank = wide["method"].map({name: i for i, name in enumerate(MEANINGS)})
+        rank = wide["method"].map({name: i for i, name in enumerate(METHODS)})
         wide = wide.loc[rank.sort_values(kind="stable").index]
         lead = "cor" if "cor" in set(wide["method"]) else wide["method"].iloc[0]
         own = wide[wide["method"] == lead]

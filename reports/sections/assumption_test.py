@@ -1,18 +1,16 @@
 """The test of mutual contamination: its level where the assumption holds, its power elsewhere."""
 
 import pandas as pd
-from scipy.stats import binom
 
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.performance.words import plus_minus
 from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
 from fairnoise.reports.plots.style import GUIDE
 from fairnoise.reports.render.parts import Figure, Section, Table
 
-from ..summaries import means, measure, plus_minus, slices
+from ..summaries import means, measure, slices
 
 DESIGN = ["population", "depends_on", "flip_rate", "level", "n", "strength"]
-# The chance of an alert on a test that keeps its level.
-FALSE_ALARM = 1e-4
 
 
 def section(results: Results) -> Section:
@@ -25,29 +23,12 @@ def section(results: Results) -> Section:
         lines(part, "strength", "n", ylabel="share of samples rejected", ax=ax)
         ax.axhline(part["level"].iloc[0], label="level", **GUIDE)
         ax.set_title(title, size="medium", parse_math=False)
-    findings, alerts = _levels(rows[rows["strength"] == 0])
     caption = (
         "How often the test rejects, as the flips depend more on the label or on the features, "
         f"for subsets of n rows. {BANDS}"
     )
     table = Table("rejections", "The share rejected.", means(rows, ["rejected"], DESIGN))
-    return Section(
-        [*findings, *_power(rates)], [Figure("power", caption, legend(figure)), table], alerts
-    )
-
-
-def _levels(null: pd.DataFrame) -> tuple[list[str], list[str]]:
-    findings: list[str] = []
-    alerts: list[str] = []
-    for level, rejected in null.dropna(subset="rejected").groupby("level")["rejected"]:
-        rate, count = rejected.mean(), len(rejected)
-        sentence = (
-            f"Where mutual contamination holds, the test at level {level:g} rejects "
-            f"{plus_minus(rate, rejected.sem())} of {count:,} samples."
-        )
-        exceeded = binom.sf(rejected.sum() - 1, count, level) < FALSE_ALARM
-        (alerts if exceeded else findings).append(sentence)
-    return findings, alerts
+    return Section(_power(rates), [Figure("power", caption, legend(figure)), table])
 
 
 def _power(rates: pd.DataFrame) -> list[str]:

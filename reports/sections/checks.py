@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairnoise.benchmarks.performance.verdicts import check_name
 from fairnoise.reports.render.parts import Formula, Heading, Part, Section, Table
 
 EXACT = (
@@ -15,13 +16,9 @@ EXACT = (
 THEOREM = r"\mathrm{gap}_{\mathrm{noisy}}(f) = (1-\alpha-\beta)\;\mathrm{gap}_{\mathrm{clean}}(f)"
 
 
-def _name(result: dict[str, Any]) -> str:
-    return " / ".join(filter(None, (result["variant_of"], result["name"])))
-
-
 def _table(results: list[dict[str, Any]]) -> pd.DataFrame:
     rows = [
-        (_name(r), r["statement"], ("" if r["ok"] else "SURPRISE: ") + r["verdict"])
+        (check_name(r), r["statement"], ("" if r["ok"] else "SURPRISE: ") + r["verdict"])
         for r in results
     ]
     return pd.DataFrame(rows, columns=["check", "statement", "result"])
@@ -29,19 +26,16 @@ def _table(results: list[dict[str, Any]]) -> pd.DataFrame:
 
 def _counterexample(result: dict[str, Any]) -> list[str | Table]:
     found = result["counterexample"]
-    text = f"{_name(result)}: “{result['statement']}”"
+    text = f"{check_name(result)}: “{result['statement']}”"
     if found["values"]:
-        text += (
-            " Here "
-            + "; ".join(f"{name}: {value}" for name, value in found["values"].items())
-            + "."
-        )
+        values = "; ".join(f"{name}: {value}" for name, value in found["values"].items())
+        text += f" Here {values}."
     if found["sides"]:
         (left, left_value), (right, right_value) = found["sides"]
         text += f" Claimed: {left} {found['relation']} {right}."
         text += f" Found: {left_value} against {right_value}."
     frames = [pd.DataFrame(rows, columns=header) for header, *rows in found["tables"]]
-    tables = [Table(f"counterexample-{_name(result)}", text, frame) for frame in frames]
+    tables = [Table(f"counterexample-{check_name(result)}", text, frame) for frame in frames]
     return [*tables] or [text]
 
 
@@ -64,5 +58,4 @@ def section(stored: dict[str, Any]) -> Section:
     for result in sorted(results, key=lambda result: result["ok"]):
         if result["counterexample"]:
             parts += _counterexample(result)
-    alerts = [f"{_name(r)}: {r['verdict']}. “{r['statement']}”" for r in results if not r["ok"]]
-    return Section([f"Theory checks: {stored['summary']}"], parts, alerts, "Theory checks")
+    return Section([f"Theory checks: {stored['summary']}"], parts, "Theory checks")

@@ -3,11 +3,12 @@
 import pandas as pd
 
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.performance.words import plus_minus, show
 from fairnoise.reports.plots.basic import BANDS, dots, panels
-from fairnoise.reports.plots.style import GUIDE, show
+from fairnoise.reports.plots.style import GUIDE
 from fairnoise.reports.render.parts import Figure, Heading, Section, Table
 
-from ..summaries import means, plus_minus
+from ..summaries import means
 from . import _estimator_figures as figures
 from ._leaderboard import leaderboard, paired_differences, pooled_means
 

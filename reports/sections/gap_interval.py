@@ -3,13 +3,12 @@
 from scipy.stats import norm
 
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.performance.words import plus_minus, setting, with_partners
 from fairnoise.reports.plots.basic import legend, panels
 from fairnoise.reports.plots.grids import zip_plot
-from fairnoise.reports.plots.style import setting
 from fairnoise.reports.render.parts import Figure, Section, Table
 
-from ..summaries import measure, plus_minus
-from ._learners import PARTNERS
+from ..summaries import measure
 
 EXPLANATION = (
     "The classifier is fixed: a logistic regression fitted to a large sample. The relative width "
@@ -21,8 +20,7 @@ EXPLANATION = (
 
 def section(results: Results) -> Section:
     table = results.as_given()
-    named = (name for key in results.varying for name in (key, PARTNERS.get(key, key)))
-    keys = list(dict.fromkeys([*named, "n", "confidence"]))
+    keys = with_partners([*results.varying, "n", "confidence"])
     # An interval counts whether or not the data gave an estimate beside it.
     table = table.assign(middle=(table["low"] + table["high"]) / 2)
     ends = {"truth": "population_gap", "low": "low", "high": "high"}

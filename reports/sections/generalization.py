@@ -1,16 +1,14 @@
 """Learned classifiers against the population's truth."""
 
-from scipy.stats import binom
-
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.methods.registry import BASELINES
 from fairnoise.reports.plots.basic import label_axes, legend, panels, series
 from fairnoise.reports.plots.style import GUIDE
-from fairnoise.reports.render.parts import Figure, Section, Table
+from fairnoise.reports.render.parts import Figure, Part, Section, Table
 
-from ..summaries import measure, plus_minus
-from ._learners import BASELINES, Comparison
+from ..summaries import measure
+from ._learners import LearnerStudy
 
-FALSE_ALARM = 0.001
 MAX_POINTS = 400
 EXPLANATION = (
     "Each replicate draws a noisy sample, fits every method to it, and computes the classifier's "
@@ -21,7 +19,7 @@ EXPLANATION = (
 OUTPUTS = ("train_gap", "absolute_gap", "overshoot", "excess_gap", "population_error")
 
 
-def _training_against_population(view: Comparison) -> list[Figure]:
+def _training_against_population(view: LearnerStudy) -> list[Figure]:
     table = view.table[~view.table["method"].isin(BASELINES)].dropna(subset="train_gap")
     if table.empty:
         return []
@@ -43,57 +41,32 @@ def _training_against_population(view: Comparison) -> list[Figure]:
     return [Figure("training_and_population", caption, legend(figure))]
 
 
-def _guarantee(view: Comparison) -> Section:
-    """Each setting's overshoots against what the confidence allows, by an exact binomial test."""
+def _cost_of_guarantee(view: LearnerStudy) -> list[Table]:
     table = view.table
-    if "confidence" not in table:
-        return Section()
-    by = [*view.keys, "method", "confidence"]
-    shares = measure(table[table["confidence"].notna()], "overshoot", by).dropna(subset="value")
-    if shares.empty:
-        return Section()
-    allowed = 1 - shares["confidence"]
-    p_values = binom.sf((shares["value"] * shares["usable"]).round() - 1, shares["usable"], allowed)
-    worst = shares.loc[(shares["value"] - allowed).idxmax()]
-    sentence = (
-        f"With a guarantee, the largest share of gaps above τ in {len(shares)} settings is "
-        f"{plus_minus(worst['value'], worst['mcse'])} of {worst['usable']:,} replicates "
-        f"({worst['method']}, {view.place(worst)}), where {1 - worst['confidence']:.3g} is allowed."
-    )
-    parts = []
-    if "cor_scale" in set(table["method"]):
-        cost = measure(
-            table[table["confidence"].notna() | (table["method"] == "cor_scale")],
-            "population_error",
-            [*view.keys, "method"],
-            "difference",
-            reference="cor_scale",
-        )
-        caption = "What the guarantee costs: its error minus that of cor_scale on the same sample."
-        parts = [Table("cost_of_guarantee", caption, cost[cost["method"] != "cor_scale"])]
-    if p_values.min() * len(shares) < FALSE_ALARM:
-        return Section(parts=parts, alerts=[f"The guarantee failed. {sentence}"])
-    return Section([sentence], parts)
+    if "confidence" not in table or "cor_scale" not in set(table["method"]):
+        return []
+    rows = table[table["confidence"].notna() | (table["method"] == "cor_scale")]
+    by = [*view.keys, "method"]
+    cost = measure(rows, "population_error", by, "difference", reference="cor_scale")
+    caption = "What the guarantee costs: its error minus that of cor_scale on the same sample."
+    return [Table("cost_of_guarantee", caption, cost[cost["method"] != "cor_scale"])]
 
 
 def section(results: Results) -> Section:
-    view = Comparison.of(results)
-    guarantee = _guarantee(view)
+    view = LearnerStudy.of(results)
     error = "excess_error" if view.table["excess_error"].notna().all() else "population_error"
-    outputs = [*OUTPUTS, "constant", "seconds", *["excess_error"] * (error == "excess_error")]
+    outputs = [*OUTPUTS, "constant", "seconds"]
+    if error == "excess_error":
+        outputs.append(error)
     if "ratio" in view.table:
         outputs.append("population_ratio")
-    parts = [
+    parts: list[Part] = [
         EXPLANATION,
         view.methods(),
         *view.curves(["absolute_gap", error, "overshoot", "excess_gap"]),
         *_training_against_population(view),
         view.summary("generalization", outputs),
-        *guarantee.parts,
+        *_cost_of_guarantee(view),
     ]
-    findings = [
-        view.worst_setting("population_error", "population"),
-        *view.overshoots("cor_scale"),
-        *guarantee.findings,
-    ]
-    return Section(findings, parts, guarantee.alerts)
+    findings = [view.worst_setting("population_error", "population"), *view.overshoots("cor_scale")]
+    return Section(findings, parts)

@@ -3,7 +3,7 @@
 from fairnoise.benchmarks import Results
 from fairnoise.reports.render.parts import Part, Section
 
-from ._learners import Comparison
+from ._learners import LearnerStudy
 
 EXPLANATION = (
     "Each replicate corrupts the groups and splits the table afresh. Methods learn from the "
@@ -16,7 +16,7 @@ OUTPUTS = ("absolute_gap", "test_gap", "test_error", "overshoot", "constant", "s
 
 
 def section(results: Results) -> Section:
-    view = Comparison.of(results)
+    view = LearnerStudy.of(results)
     parts: list[Part] = [
         EXPLANATION,
         view.methods(),

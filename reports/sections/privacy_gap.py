@@ -1,13 +1,12 @@
 """Local against central privacy for the gap."""
 
-import pandas as pd
-
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.performance.words import show
 from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
-from fairnoise.reports.plots.style import GREY, show
+from fairnoise.reports.plots.style import GREY
 from fairnoise.reports.render.parts import Figure, Part, Section, Table
 
-from ..exponents import fit_exponent
+from ..exponents import exponent_table, fit_exponent
 from ..summaries import measure, slices
 
 MAX_PANELS = 9
@@ -55,15 +54,6 @@ def section(results: Results) -> Section:
         EXPLANATION,
         Figure("local_and_central", f"{caption} {BANDS}", legend(figure)),
     ]
-    if fits:
-        frame = pd.DataFrame(
-            [{"method": m, **fit._asdict(), "theory": THEORY[m]} for m, fit in fits.items()]
-        )
-        parts.append(
-            Table(
-                "exponent_in_n",
-                "The exponent of n by weighted least squares, with its 95% interval.",
-                frame,
-            )
-        )
+    fitted = [{"method": m, **fit._asdict(), "theory": THEORY[m]} for m, fit in fits.items()]
+    parts += exponent_table("n", "n", fitted)
     return Section(findings, [*parts, Table("local_and_central", caption, summary)])

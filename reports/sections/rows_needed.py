@@ -1,22 +1,16 @@
 """The rows needed against noise."""
 
-import pandas as pd
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.performance.words import plus_minus
+from fairnoise.benchmarks.spec.populations import RATE_AXES
 from fairnoise.reports.plots.basic import BANDS, legend, panels
 from fairnoise.reports.render.parts import Figure, Formula, Part, Section, Table
 
-from ..exponents import fit_exponent
-from ..summaries import plus_minus, slices
-from ._fixed_classifier import (
-    FORMULAS,
-    MAX_PANELS,
-    NOISE_AXES,
-    by_scenario,
-    differing,
-    draw,
-)
+from ..exponents import exponent_table, fit_exponent
+from ..summaries import slices
+from ._fixed_classifier import MAX_PANELS, beside_formulas, by_scenario, differing, draw
 
 EXPLANATION = (
     "Each replicate bisects on n, drawing fresh samples as counts at every step, until the share "
@@ -40,7 +34,7 @@ CAVEAT = (
 def section(results: Results) -> Section:
     summary = by_scenario(results, "rows")
     axes = differing(summary, results)
-    groups = slices(summary, ["known", *(a for a in axes if a not in NOISE_AXES)])
+    groups = slices(summary, ["known", *(a for a in axes if a not in RATE_AXES)])
     figure, places = panels(min(len(groups), MAX_PANELS), sharey=True)
     for (title, rows), ax in zip(groups, places, strict=False):
         draw(rows, "scale", ("scale", "rows needed"), title, ax)
@@ -55,14 +49,8 @@ def section(results: Results) -> Section:
             "scale",
         )
         if (fit := fit_exponent(rows, "scale")) and formula:
-            fits.append(
-                {
-                    "setting": title,
-                    **fit._asdict(),
-                    "theory": -2,
-                    "normal approximation": formula.value,
-                }
-            )
+            beside = {"theory": -2, "normal approximation": formula.value}
+            fits.append({"setting": title, **fit._asdict(), **beside})
             ends = rows.dropna(subset="value").sort_values("scale").iloc[[-1, 0]]
             span = " to ".join(
                 f"{plus_minus(v, e)} at a scale of {s:.2g}"
@@ -73,8 +61,7 @@ def section(results: Results) -> Section:
                 f"scale, beside theory's −2."
             )
 
-    table = summary.rename(columns={"value": "simulated", "mcse": "simulated_mcse"})
-    table = table[[*axes, "scale", "simulated", "simulated_mcse", *FORMULAS, "usable", "failed"]]
+    table = beside_formulas(summary, [*axes, "scale"])
     parts: list[Part] = [
         EXPLANATION,
         Formula(FORMULA),
@@ -82,7 +69,4 @@ def section(results: Results) -> Section:
         Figure("rows_needed", f"Rows needed against the scale. {BANDS}", legend(figure)),
         Table("rows_needed", "Rows needed, by search and by each formula.", table),
     ]
-    if fits:
-        caption = "The exponent of the scale by weighted least squares, with its 95% interval."
-        parts.append(Table("exponent_in_scale", caption, pd.DataFrame(fits)))
-    return Section(findings[:3], parts)
+    return Section(findings[:3], [*parts, *exponent_table("scale", "the scale", fits)])

@@ -5,12 +5,13 @@ from dataclasses import replace
 import pandas as pd
 
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.performance.words import plus_minus
 from fairnoise.reports.plots.basic import Z, panels
 from fairnoise.reports.plots.grids import heat_map
 from fairnoise.reports.render.parts import Figure, Section
 
-from ..summaries import measure, plus_minus, slices
-from ._learners import MAX_PANELS, Comparison
+from ..summaries import measure, slices
+from ._learners import MAX_PANELS, LearnerStudy
 
 EXPLANATION = (
     "Methods are told the overall flip rates, as a validation study would find them, and take them "
@@ -23,13 +24,13 @@ EXPLANATION = (
 OUTPUTS = ("absolute_gap", "overshoot", "excess_gap", "population_error", "constant", "seconds")
 
 
-def _over_tau(view: Comparison, method: str) -> pd.DataFrame:
+def _over_tau(view: LearnerStudy, method: str) -> pd.DataFrame:
     rows = view.table[view.table["method"] == method]
     keys = dict.fromkeys([*view.keys, "violation"])
     return measure(rows, "absolute_gap", list(keys), "bias", truth="tau").dropna(subset="value")
 
 
-def _maps(view: Comparison, over: pd.DataFrame, method: str) -> list[Figure]:
+def _maps(view: LearnerStudy, over: pd.DataFrame, method: str) -> list[Figure]:
     rate = next((key for key in ("epsilon", "rho_plus") if key in view.keys), None)
     if rate is None or "strength" not in view.keys:
         return []
@@ -51,7 +52,7 @@ def _maps(view: Comparison, over: pd.DataFrame, method: str) -> list[Figure]:
     return [Figure("where_it_stops", caption, figure)]
 
 
-def _verdict(view: Comparison, over: pd.DataFrame, method: str) -> list[str]:
+def _worst_excess(view: LearnerStudy, over: pd.DataFrame, method: str) -> list[str]:
     worst = over.loc[over.groupby("violation")["value"].idxmax()].sort_values("value")
     figures = ", ".join(
         f"{plus_minus(row['value'], row['mcse'])} under {row['violation']}"
@@ -64,7 +65,7 @@ def _verdict(view: Comparison, over: pd.DataFrame, method: str) -> list[str]:
     ]
 
 
-def _standing(view: Comparison, names: list[str]) -> list[str]:
+def _standing(view: LearnerStudy, names: list[str]) -> list[str]:
     """How many settings each method keeps, and what it pays in error."""
     parts = []
     for name in names:
@@ -77,7 +78,7 @@ def _standing(view: Comparison, names: list[str]) -> list[str]:
 
 
 def section(results: Results) -> Section:
-    view = Comparison.of(results)
+    view = LearnerStudy.of(results)
     names = list(view.table["method"].unique())
     method = "cor_scale" if "cor_scale" in names else names[0]
     over = _over_tau(view, method)
@@ -91,7 +92,9 @@ def section(results: Results) -> Section:
             figures.append(replace(drawn, name="proxies" if proxy else "by_rate", caption=caption))
     else:
         figures = view.curves(["absolute_gap", "overshoot", "population_error", "seconds"])
-    ratio = ["population_ratio"] * ("ratio" in view.table)
+    ratio = ["population_ratio"] if "ratio" in view.table else []
     summary = view.summary("violation", [*OUTPUTS, *ratio])
-    findings = _verdict(view, over, method) + (_standing(view, names) if len(names) > 2 else [])
+    findings = _worst_excess(view, over, method) + (
+        _standing(view, names) if len(names) > 2 else []
+    )
     return Section(findings, [EXPLANATION, view.methods(), *figures, summary])

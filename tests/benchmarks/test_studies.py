@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from fairnoise import FairnoiseWarning, run
-from fairnoise.benchmarks import Study, read_study, run_study, study_names
+from fairnoise.benchmarks import Study, read_study, run_study
+from fairnoise.benchmarks.spec.study_file import study_names
 from fairnoise.learners import NoiseTolerantClassifier, PluginClassifier
 from fairnoise.simulator import (
     LinearMixture,

@@ -14,6 +14,7 @@ from fairnoise.benchmarks import Axis, Kind, Study
 from fairnoise.benchmarks.execution.worker import Runner
 from fairnoise.benchmarks.spec.kind import get_kind, kind_names
 from fairnoise.benchmarks.spec.plan import make_plan
+from fairnoise.benchmarks.spec.populations import with_population
 
 WRONG = {
     "none": None,
@@ -38,7 +39,7 @@ ANY = set(WRONG)
 # The values above that are right after all. None is also right wherever it is the default.
 RIGHT = {
     **dict.fromkeys("title description reason command label xlabel ylabel".split(), TEXT),
-    **dict.fromkeys(["out", "base", "write_json.path"], frozenset({"text"})),
+    **dict.fromkeys(["out", "base"], frozenset({"text"})),
     **dict.fromkeys(["by", "pair", "heat_map.label", "cases"], frozenset({"none"})),
     **dict.fromkeys(["truth", "null", "centre", "tau", "summarize.se"], NUMBER),
     **dict.fromkeys(["time_limit", "mcse", "limit"], frozenset({"fraction"})),
@@ -47,7 +48,7 @@ RIGHT = {
     **dict.fromkeys(["summarize.low", "summarize.high"], NUMBER),
     **dict.fromkeys(["Plugin.digest", "seed_key", "imports", "summarize.method"], TEXT),
     **dict.fromkeys(["_findings", "alerts", "notices"], frozenset({"list", "nested"})),
-    **dict.fromkeys(["content", "Report.studies"], frozenset({"dict"})),
+    **dict.fromkeys(["Report.studies"], frozenset({"dict"})),
     "method_style.name": TEXT | NUMBER | {"nan"},
     "summarize.pair": TEXT,
     "_content": {"bytes"},
@@ -73,7 +74,7 @@ def good_calls(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
     study = Study(replicate, {"n": 5}, replicates=2)
     results = benchmarks.run_study(study, folder, **ENGINE)
-    kind = benchmarks.with_population(Kind(replicate, axes={}))
+    kind = with_population(Kind(replicate, axes={}))
     runner = Runner(make_plan(Study(kind, {"n": 10})).job)
     runner.prepare([(0, 0)])
     row = runner.row((0, 0), {})
@@ -96,20 +97,10 @@ def good_calls(tmp_path_factory):
         "Target": {"output": "x", "mcse": 0.1},
         "Undefined": {"reason": "why"},
         "load": {"folder": folder},
-        "noise_of": {"values": row},
-        "open_folder": {"folder": folder},
-        "population_of": {"values": row},
         "read_study": {"source": "generalization"},
         "replay": {"study": study, "scenario": {"n": 5}, "replicate": 0},
-        "run_studies": {"work": study, "out": "out", **ENGINE},
         "run_study": {"study": study, **ENGINE},
-        "sample_of": {"row": row},
-        "study_names": {},
-        "study_path": {"source": "generalization"},
         "summarize": {"table": table, "estimate": "value"},
-        "versions": {},
-        "with_population": {"kind": kind},
-        "write_json": {"path": "a.json", "content": {}},
         "Report": {"path": folder, "_findings": [], "alerts": [], "notices": [], "studies": {}},
         "dots": {"summary": table, "y": "n", "ax": ax},
         "heat_map": {"summary": table, "x": "n", "y": "method", "label": None, "ax": ax},

@@ -29,3 +29,37 @@ def test_misses_above_a_bound_are_flagged(tmp_path, monkeypatch):
     assert not report.ok
     assert page.index("contradicts the hoeffding value") < page.index("<img")
     assert "contradict no bound" not in page
+
+
+@pytest.mark.filterwarnings("ignore::fairnoise.FairnoiseWarning")
+@pytest.mark.parametrize("status", [0, 1])
+@pytest.mark.parametrize(
+    "broken",
+    [
+        ["sections.generalization.section"],
+        ["sections.generalization.section", "render.generic.section"],
+        ["render.page.render_figure"],
+    ],
+)
+def test_an_error_in_drawing_changes_no_verdict(broken, status, tmp_path, monkeypatch, cli):
+    for name in broken:
+        monkeypatch.setattr(f"fairnoise.reports.{name}", lambda *_: 1 / 0)
+    if status:
+        monkeypatch.setattr(HeldOutBound, "__call__", lambda *arguments: np.array([1e-6]))
+    study = tmp_path / "study.toml"
+    study.write_text(
+        'kind = "generalization"\nreplicates = 8\n'
+        'grid = { method = "guaranteed", n = 400, tau = 0.02, alpha = 0.1, beta = 0.1 }'
+    )
+    printed = cli("run", study, "--out", tmp_path / "out", "--workers", 0, status=status).stdout
+    for text in (printed, (tmp_path / "out/report.html").read_text(encoding="utf-8")):
+        assert "could not be drawn (ZeroDivisionError" in text
+        assert "With a guarantee" in text
+        assert ("The guarantee failed" in text) == bool(status)
+
+
+def test_misses_are_judged_and_drawn_where_no_exact_value_is_known(tmp_path, monkeypatch):
+    monkeypatch.setattr(gap_error, "draw_errors", lambda *arguments, size, rng: np.ones(size))
+    report, _ = page_of(Study("gap_error", {"n": 10**7}, replicates=2), tmp_path)
+    assert "contradicts the hoeffding value" in report.alerts[0]
+    assert not report.notices

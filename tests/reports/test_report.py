@@ -11,8 +11,11 @@ import pytest
 
 from fairnoise import run
 from fairnoise.benchmarks import Plugin, Study
-from fairnoise.learners import FairClassifier
+from fairnoise.benchmarks.methods.registry import METHODS, Method
+from fairnoise.learners import FairClassifier, MatrixInverseClassifier
 from fairnoise.reports import dots, heat_map, lines, method_style, panels, write_report
+from fairnoise.reports.sections._learners import LearnerStudy
+from fairnoise.reports.sections.generalization import _cost_of_guarantee
 
 NAMES = ["<script>alert(1)</script>", r"$\bad{ 50% & #_^~", "=1+1", "../../up é中"]
 
@@ -117,3 +120,31 @@ def test_plots_draw_on_given_axes_in_each_methods_colour():
     assert one.lines[1].get_ydata().tolist() == [3, 4]
     with pytest.raises(ValueError, match="several rows"):
         dots(summary, ax=two)
+
+
+def test_the_guarantees_cost_is_its_error_minus_that_of_the_plain_rescaling():
+    errors = {"cor_scale": [0.2, 0.3], "certified": [0.23, 0.35], "cor": [0.1, 0.1]}
+    table = pd.DataFrame(
+        {"method": method, "replicate": index, "population_error": error}
+        for method, values in errors.items()
+        for index, error in enumerate(values)
+    ).assign(n=10, confidence=[None, None, 0.9, 0.9, None, None])
+    (cost,) = _cost_of_guarantee(LearnerStudy(table, ["n"], {}))
+    assert cost.frame[["method", "value"]].to_numpy().tolist() == [
+        ["certified", pytest.approx(0.04)]
+    ]
+
+
+def test_a_new_method_needs_only_its_record(tmp_path, monkeypatch):
+    def train(training):
+        return training.noisy(MatrixInverseClassifier(noise=training.noise))
+
+    new = Method(train, "is new here", ("wine", "*"), reads=("ratio",))
+    monkeypatch.setitem(METHODS, "new", new)
+    study = Study("generalization", {"n": 200, "method": ["cor", "new"]}, replicates=2)
+    report = run(study, tmp_path, workers=0, progress=False)
+    assert (report.alerts, report.notices) == ([], [])
+    assert "new is new here" in report.path.read_text(encoding="utf-8")
+    (results,) = report.studies.values()
+    read = results.scenarios.set_index("method")[["learner", "ratio"]].notna()
+    assert read.loc[["cor", "new"]].to_numpy().tolist() == [[True, False], [False, True]]

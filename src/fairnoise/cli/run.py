@@ -10,7 +10,7 @@ from ._options import engine_options, finish, required
 
 
 def _list_studies() -> None:
-    from fairnoise.benchmarks import read_study, study_names
+    from fairnoise.benchmarks.spec.study_file import read_study, study_names
 
     formatter = click.HelpFormatter()
     with formatter.section("Built-in studies"):
@@ -20,7 +20,7 @@ def _list_studies() -> None:
 
 
 def _write_study(study: str, file: Path) -> None:
-    from fairnoise.benchmarks import study_path
+    from fairnoise.benchmarks.spec.study_file import study_path
 
     source = study_path(study)
     if file.exists():

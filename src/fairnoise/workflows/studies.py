@@ -5,7 +5,8 @@ from typing import Any
 
 from fairnoise._core.arguments import check_switch
 from fairnoise._core.errors import InputError
-from fairnoise.benchmarks import Study, Suite, read_study, run_studies
+from fairnoise.benchmarks import Study, Suite, read_study
+from fairnoise.benchmarks.execution.engine import run_studies
 from fairnoise.reports import Report, write_report
 
 

@@ -9,7 +9,9 @@ from typing import Any
 from tqdm.auto import tqdm
 
 from fairnoise._core.arguments import check_switch
-from fairnoise.benchmarks import Study, Suite, read_study, run_studies, versions, write_json
+from fairnoise.benchmarks import Study, Suite, read_study
+from fairnoise.benchmarks.execution.engine import run_studies
+from fairnoise.benchmarks.storage.manifest import versions, write_json
 from fairnoise.reports import Report, write_report
 from fairnoise.simulator import dataset_available
 from fairnoise.theory_checks import run_checks

@@ -1,0 +1,64 @@
+"""The methods of Lamy, Zhong, Menon and Verma (2019), their guarantee, and two baselines."""
+
+import warnings
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from fairnoise import learners
+from fairnoise._core.checks import as_matrix
+from fairnoise._core.errors import FairnoiseWarning
+from fairnoise._core.seeds import draw_seed
+from fairnoise.learners.fair.classifier import blind_classifier
+from fairnoise.simulator import KnownNoise, LinearMixture
+from fairnoise.simulator.measures.gaps import cell_totals, why_empty
+from fairnoise.simulator.measures.registry import get_constraint
+
+from .training import ASSUMED, Training, as_learner
+
+
+def rescaled(training: Training, noise: object) -> BaseEstimator:
+    learner, groups = as_learner(training.row["learner"]), training.sample.a_noisy
+    model = learners.NoiseTolerantClassifier(learner, noise)
+    # With two groups, the reduction would give its learner just what `cor` does.
+    if (
+        training.noise.n_groups == 2
+        and isinstance(training.row["learner"], str)
+        and hasattr(learner, "at")
+    ):
+        return training.noisy(model, path=training.plain("cor", groups, 1.0))
+    return training.noisy(model)
+
+
+def guaranteed(training: Training, noise: KnownNoise | str) -> BaseEstimator:
+    row = training.row
+    model = learners.NoiseTolerantClassifier(
+        as_learner(row["learner"]), noise, confidence=row["confidence"]
+    )
+    return training.noisy(model)
+
+
+def unconstrained(training: Training) -> LinearMixture:
+    sample = training.sample
+    return training.row.shared("blind", lambda _: blind_classifier(sample.X, sample.y))
+
+
+def constant(training: Training) -> LinearMixture:
+    X, y = as_matrix("X", training.sample.X), training.sample.y
+    return LinearMixture(np.zeros(X.shape[1]), 1.0 if y.mean() > 0.5 else -1.0)
+
+
+def denoise(training: Training) -> object:
+    row, sample, noise = training.row, training.sample, training.noise
+    groups = row.shared(
+        ("pruned", *(row[axis] for axis in ASSUMED)),
+        lambda rng: learners.rank_prune(
+            sample.X, sample.a_noisy, noise, random_state=draw_seed(rng)
+        ),
+    )
+    codes, labels = noise.encode(groups, allow_empty=True)
+    if why_empty(cell_totals(None, codes, sample.y, 2), get_constraint(row["constraint"]), labels):
+        message = "Rank Pruning left a group empty, so denoise is unconstrained"
+        warnings.warn(message, FairnoiseWarning, stacklevel=1)
+        return unconstrained(training)
+    return training.plain("denoise", groups, row["tau"], *ASSUMED)

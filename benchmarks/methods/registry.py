@@ -1,0 +1,127 @@
+"""The built-in methods: one record each, which studies and reports both read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from fairnoise import estimators, learners
+from fairnoise._core.checks import check_rate
+from fairnoise.benchmarks.spec.kind import Axis
+from fairnoise.estimators.noise.registry import as_estimator
+
+from . import paper
+from .training import LEARNERS, Training, as_learner
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to learn a classifier, which a study names on its axis `method`.
+
+    Parameters
+    ----------
+    train : callable
+        Takes a `Training`, and returns a predictor.
+    description : str
+        What it does, as the rest of a sentence that starts with its name.
+    style : (str, str)
+        A colour of the reports' palette, and a matplotlib marker.
+    reads : tuple of str
+        The `OPTIONS` that it depends on. The others are unset in its rows.
+    baseline : bool
+        Whether it makes no attempt to meet the constraint.
+    """
+
+    train: Callable[[Training], object]
+    description: str
+    style: tuple[str, str]
+    reads: tuple[str, ...] = ()
+    baseline: bool = False
+
+
+# The axes that only some methods read.
+OPTIONS = {
+    "learner": Axis("fair", choices=list(LEARNERS), plugin=as_learner),
+    "estimator": Axis("auto", choices=estimators.names, plugin=as_estimator),
+    "confidence": Axis(0.95, check=partial(check_rate, strict=True)),
+    "ratio": Axis(0.8, check=check_rate),
+}
+METHODS = {
+    "nocor": Method(
+        lambda t: t.plain("nocor", t.sample.a, t.row["tau"]),
+        "learns from the true groups",
+        ("green", "^"),
+        reads=("learner",),
+    ),
+    "cor": Method(
+        lambda t: t.plain("cor", t.sample.a_noisy, t.row["tau"]),
+        "takes the observed groups for the true ones",
+        ("vermilion", "s"),
+        reads=("learner",),
+    ),
+    "cor_scale": Method(
+        lambda t: paper.rescaled(t, t.noise),
+        "rescales τ by the known noise (Algorithm 1)",
+        ("blue", "o"),
+        reads=("learner",),
+    ),
+    "cor_scale_est": Method(
+        lambda t: paper.rescaled(t, t.row["estimator"]),
+        "rescales τ by estimated noise",
+        ("sky", "v"),
+        reads=("learner", "estimator"),
+    ),
+    "guaranteed": Method(
+        lambda t: paper.guaranteed(t, t.noise),
+        "tests the rescaled learner on held-out rows",
+        ("indigo", "P"),
+        reads=("learner", "confidence"),
+    ),
+    "guaranteed_est": Method(
+        lambda t: paper.guaranteed(t, "auto"),
+        "tests the rescaled learner on held-out rows, with a bound on unknown noise",
+        ("orange", "X"),
+        reads=("learner", "confidence"),
+    ),
+    "denoise": Method(
+        paper.denoise,
+        "learns from groups that Rank Pruning predicts",
+        ("pink", "D"),
+        reads=("learner",),
+    ),
+    "unconstrained": Method(
+        paper.unconstrained,
+        "is a logistic regression that knows no groups",
+        ("black", "x"),
+        baseline=True,
+    ),
+    "constant": Method(
+        paper.constant, "always says the commoner label", ("grey", "+"), baseline=True
+    ),
+    "matrix_inverse": Method(
+        lambda t: t.noisy(learners.MatrixInverseClassifier(noise=t.noise)),
+        "constrains the group means that the inverse flip matrix recovers",
+        ("teal", "<"),
+    ),
+    "ratio": Method(
+        lambda t: t.noisy(learners.MatrixInverseClassifier(noise=t.noise, ratio=t.row["ratio"])),
+        "bounds the ratio of those recovered means, and ignores τ",
+        ("olive", ">"),
+        reads=("ratio",),
+    ),
+    "robust": Method(
+        lambda t: t.noisy(learners.RobustClassifier(noise=t.noise)),
+        "keeps τ for all groups within a total-variation distance of the observed ones",
+        ("wine", "p"),
+    ),
+    "two_step": Method(
+        lambda t: t.noisy(learners.TwoStepClassifier(noise=t.noise)),
+        "post-processes a fair learner, and reads the observed group when it predicts",
+        ("orange", "v"),
+    ),
+    "post_process": Method(
+        lambda t: t.noisy(learners.NoisyPostProcessor()),
+        "post-processes on the observed groups, and reads them when it predicts",
+        ("pink", "s"),
+    ),
+}
+BASELINES = [name for name, method in METHODS.items() if method.baseline]

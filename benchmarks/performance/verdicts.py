@@ -1,0 +1,131 @@
+"""Whether stored results show a failure. Verdicts set the exit status; reports only show them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from fairnoise._core.stats.binomial import range_pvalue
+from fairnoise.benchmarks.storage.results import Results
+
+from .words import plus_minus, setting, with_partners
+
+# The chance of each kind of failure in a study of correct code.
+GUARANTEE_FALSE_ALARM, BOUND_FALSE_ALARM, LEVEL_FALSE_ALARM = 1e-3, 1e-6, 1e-4
+BOUNDS = ("hoeffding", "bernstein", "vc")
+DROPPED_TAIL = 1e-9  # the most that the exact sum of a miss's probability leaves out
+_FAILED = {
+    "raised": "raised an error",
+    "nan": "gave no value",
+    "timeout": "passed the time limit",
+    "crashed": "killed their worker",
+}
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    sentence: str
+
+
+def _by_scenario(results: Results, output: str) -> pd.DataFrame:
+    """The scenarios that have the output, with its sum, count, mean and standard error (sem)."""
+    rows = results.table.dropna(subset=output)
+    totals = rows.groupby("scenario")[output].agg(["sum", "count", "mean", "sem"])
+    return results.scenarios.join(totals, on="scenario", how="inner")
+
+
+def failed_rows(results: Results) -> list[Verdict]:
+    failures = results.failures
+    if failures.empty:
+        return []
+    counts = failures["status"].value_counts()
+    how = ", ".join(f"{count:,} {_FAILED.get(name, name)}" for name, count in counts.items())
+    sentence = (
+        f"{len(failures):,} of {len(results.table):,} rows failed ({how}), and the measures leave "
+        f"out what they lack. The commonest cause: {failures['reason'].mode()[0][:300]}"
+    )
+    return [Verdict(False, sentence)]
+
+
+def guarantee(results: Results) -> list[Verdict]:
+    """Each setting's overshoots against what the confidence allows, by an exact binomial test."""
+    shares = _by_scenario(results, "overshoot")
+    if "confidence" not in shares or shares["confidence"].isna().all():
+        return []
+    shares = shares.dropna(subset="confidence")
+    allowed = 1 - shares["confidence"]
+    p_values = range_pvalue(shares["sum"], shares["count"], 0.0, allowed)
+    worst = shares.loc[(shares["mean"] - allowed).idxmax()]
+    given = results.given.loc[worst["scenario"]]
+    axes = with_partners(["method", *results.varying, "tau"])
+    sentence = (
+        f"With a guarantee, the largest share of gaps above τ in {len(shares)} settings is "
+        f"{plus_minus(worst['mean'], worst['sem'])} of {worst['count']:,} replicates "
+        f"({setting(given.reindex(axes).to_dict())}), where {1 - worst['confidence']:.3g} is "
+        "allowed."
+    )
+    if p_values.min() * len(shares) < GUARANTEE_FALSE_ALARM:
+        return [Verdict(False, f"The guarantee failed. {sentence}")]
+    return [Verdict(True, sentence)]
+
+
+def miss_bounds(results: Results) -> list[Verdict]:
+    """The simulated misses against the exact value and each bound, by exact binomial tests."""
+    misses = _by_scenario(results, "miss_rate")
+    if misses.empty:
+        return []
+    stated = misses.reindex(columns=["exact", *BOUNDS]).astype(float)
+    count, trials = (misses["sum"] * misses["draws"]).round(), misses["count"] * misses["draws"]
+    # The exact value is tested on two sides, and each bound on one.
+    level = BOUND_FALSE_ALARM / ((2 + len(BOUNDS)) * len(misses))
+    verdicts = []
+    for name, value in stated.items():
+        least = (value - DROPPED_TAIL).clip(lower=0) if name == "exact" else 0.0
+        p_values = range_pvalue(count, trials, least, (value + DROPPED_TAIL).clip(upper=1))
+        if wrong := (p_values < level).sum():
+            sentence = f"The simulation contradicts the {name} value in {wrong} scenarios."
+            verdicts.append(Verdict(False, sentence))
+    sentence = (
+        f"In {len(misses)} scenarios, the simulated misses contradict no bound, and none of the "
+        f"{stated['exact'].count()} exact values (false-alarm rate {BOUND_FALSE_ALARM:g})."
+    )
+    return verdicts or [Verdict(True, sentence)]
+
+
+def rejection_levels(results: Results) -> list[Verdict]:
+    """How often the test of mutual contamination rejects where it holds, against its level."""
+    null = results.table[results.table["strength"] == 0].dropna(subset="rejected")
+    verdicts = []
+    for level, rejected in null.groupby("level")["rejected"]:
+        sentence = (
+            f"Where mutual contamination holds, the test at level {level:g} rejects "
+            f"{plus_minus(rejected.mean(), rejected.sem())} of {len(rejected):,} samples."
+        )
+        p_value = range_pvalue(rejected.sum(), len(rejected), 0.0, level)
+        verdicts.append(Verdict(bool(p_value >= LEVEL_FALSE_ALARM), sentence))
+    return verdicts
+
+
+BY_KIND: dict[str, Callable[[Results], list[Verdict]]] = {
+    "generalization": guarantee,
+    "gap_error": miss_bounds,
+    "assumption_test": rejection_levels,
+}
+
+
+def study_verdicts(results: Results) -> list[Verdict]:
+    """The verdicts on a study's stored rows, finished or not."""
+    own = BY_KIND.get(results.kind)
+    return failed_rows(results) + (own(results) if own else [])
+
+
+def check_name(result: Mapping[str, Any]) -> str:
+    return " / ".join(filter(None, (result["variant_of"], result["name"])))
+
+
+def check_verdicts(stored: Mapping[str, Any]) -> list[Verdict]:
+    """A failure for each theory check in checks.json that did not end as expected."""
+    surprises = (result for result in stored["results"] if not result["ok"])
+    return [
+        Verdict(False, f"{check_name(r)}: {r['verdict']}. “{r['statement']}”") for r in surprises
+    ]

@@ -1,0 +1,154 @@
+"""Programs written against the release keep working, and what it stored opens whole."""
+
+import functools
+import importlib
+import json
+import runpy
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from fairnoise import run
+from fairnoise.benchmarks import Plugin, load, read_study, run_study
+from fairnoise.benchmarks.execution.worker import Runner
+from fairnoise.benchmarks.spec.kind import get_kind
+from fairnoise.learners import FairClassifier
+from fairnoise.reports import write_report
+from fairnoise.simulator import load_noise
+
+RELEASE = Path(__file__).with_name("release")
+INTERFACE = json.loads((RELEASE / "interface.json").read_text(encoding="utf-8"))
+RECORD = runpy.run_path(str(RELEASE / "record.py"))
+STUDIES = sorted(path.parent.name for path in RELEASE.glob("stored/suite/*/manifest.json"))
+ENGINE = {"workers": 0, "progress": False}
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return Path(shutil.copytree(RELEASE / "stored", tmp_path / "stored"))
+
+
+def broken_calls(then, now):
+    """The parameters on whose account a call that bound then would fail, or mean something else."""
+    faults = []
+    present = {parameter[0]: parameter for parameter in now}
+    kinds = {parameter[1] for parameter in now}
+    for position, (name, kind, *default) in enumerate(then):
+        if kind.startswith("VAR_"):
+            kept = kind in kinds
+        elif name not in present:
+            kept = kind == "KEYWORD_ONLY" and "VAR_KEYWORD" in kinds
+        else:
+            in_place = kind == "KEYWORD_ONLY" or [[name, kind]] == [
+                parameter[:2] for parameter in now[position : position + 1]
+            ]
+            kept = in_place and default in (["required"], present[name][2:])
+        if not kept:
+            faults.append(name)
+    known = {parameter[0] for parameter in then}
+    required = [p[0] for p in now if p[2] == "required" and not p[1].startswith("VAR_")]
+    return faults + [name for name in required if name not in known]
+
+
+@pytest.mark.parametrize(
+    ("now", "faults"),
+    [
+        (lambda a, b=1, c=2, *, d=None: 0, []),
+        (lambda a, b=2: 0, ["b"]),
+        (lambda a, *, b=1: 0, ["b"]),
+        (lambda a, c=1, b=1: 0, ["b"]),
+        (lambda x, b=1: 0, ["a", "x"]),
+    ],
+)
+def test_the_comparison_of_signatures_sees_each_break(now, faults):
+    assert broken_calls(*map(RECORD["parameters"], (lambda a, b=1: 0, now))) == faults
+
+
+def test_each_public_name_and_method_takes_the_calls_that_it_took():
+    faults = {}
+    for path, then in INTERFACE["signatures"].items():
+        package, _, name = path.partition(":")
+        try:
+            value = functools.reduce(getattr, name.split("."), importlib.import_module(package))
+            faults[path] = broken_calls(then, RECORD["parameters"](value))
+        except AttributeError:
+            faults[path] = ["missing"]
+    assert {path: found for path, found in faults.items() if found} == {}
+
+
+def test_each_command_has_its_options():
+    now = RECORD["options"]()
+    for command, options in INTERFACE["commands"].items():
+        assert options.items() <= now[command].items(), command
+
+
+@pytest.mark.parametrize("kind", INTERFACE["kinds"])
+def test_study_files_keep_their_axes_and_the_names_on_them(kind):
+    axes = get_kind(kind, {}).axes
+    for name, choices in INTERFACE["kinds"][kind].items():
+        now = axes[name].choices
+        assert set(choices) <= set((now() if callable(now) else now) or ()), name
+
+
+def test_built_in_studies_keep_their_names():
+    assert all(read_study(name).title for name in INTERFACE["studies"])
+
+
+def test_the_librarys_objects_are_the_plug_ins_that_they_were():
+    digests = {label: Plugin.of(value).digest for label, value in RECORD["objects"]().items()}
+    assert digests == INTERFACE["digests"]
+
+
+def test_a_later_parameter_changes_a_digest_only_when_it_is_set(monkeypatch):
+    def with_later(self, *, later=None):
+        pass
+
+    learner = FairClassifier()
+    monkeypatch.setattr(FairClassifier, "__init__", with_later)
+    for learner.later in (None, 5):
+        same = Plugin.of(learner, "mine").digest == INTERFACE["digests"]["FairClassifier"]
+        assert same == (learner.later is None)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_stored_results_open_whole_and_their_seeds_give_them_again(name):
+    folder = RELEASE / "stored/suite" / name
+    then = pd.read_parquet(folder / "results.parquet")
+    assert set(then["status"]) == {"ok"}
+    pd.testing.assert_frame_equal(load(folder), then, check_dtype=False)
+    now = run_study(RELEASE / f"studies/{name}.toml", **ENGINE).table
+    numbers = then.drop(columns=["reason", "warning", "traceback"])
+    pd.testing.assert_frame_equal(now[numbers.columns], numbers, check_dtype=False, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:the rows already in")
+def test_a_stored_suite_is_resumed_without_running_a_row(stored, monkeypatch):
+    """Its study `matrix` has a flip matrix, and a plug-in from a file."""
+    monkeypatch.setattr(Runner, "row", lambda *_: pytest.fail("a stored row was run again"))
+    report = run(RELEASE / "studies/suite.toml", stored / "suite", **ENGINE)
+    assert (report.alerts, report.notices) == ([], [])
+    assert sorted(report.studies) == STUDIES
+    assert len(STUDIES) == 10
+    for name, results in report.studies.items():
+        then = load(RELEASE / "stored/suite" / name)
+        pd.testing.assert_frame_equal(results.table[then.columns], then)
+
+
+def test_stored_checks_and_sample_sizes_are_reported(stored):
+    checks, plans = (
+        json.loads((stored / f"answers/{name}.json").read_bytes())
+        for name in ("checks", "samplesize")
+    )
+    report = write_report(stored / "answers")
+    assert (report.alerts, report.notices) == ([], [])
+    assert checks["summary"] in report.findings[0]
+    assert next(iter(plans["plans"][0]["facts"].values())) in report.findings[1]
+    tables = [stored / f"answers/tables/checks-{name}.csv" for name in ("claims", "wrong_variants")]
+    assert sum(len(pd.read_csv(path)) for path in tables) == len(checks["results"])
+
+
+@pytest.mark.parametrize("name", RECORD["NOISES"])
+def test_noise_files_open(name):
+    assert load_noise(RELEASE / f"stored/{name}.noise.json") == RECORD["NOISES"][name]
