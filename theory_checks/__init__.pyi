@@ -21,7 +21,6 @@ from .privacy.central import laplace_mean as laplace_mean
 from .privacy.central import private_gap as private_gap
 from .results import CheckReport as CheckReport
 from .results import CheckResult as CheckResult
-from .runner import builtin_claims as builtin_claims
 from .runner import load_claims as load_claims
 from .runner import run_checks as run_checks
 from .sample_size.count_draws import draw_errors as draw_errors

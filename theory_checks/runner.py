@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
-from fairnoise._core.checks import check_count
+from fairnoise._core.arguments import as_list, check_function
+from fairnoise._core.checks import check_count, check_path
 from fairnoise._core.errors import InputError
-from fairnoise._core.files import reachable_path
 from fairnoise._core.plugin_sources import read_sources
 from fairnoise._core.plugins import load_sources
 from fairnoise.theory_checks.exact.conjecture import Claim
@@ -38,7 +38,7 @@ def builtin_claims() -> list[Claim]:
 
 def load_claims(path: str | Path) -> list[Claim]:
     """The claims at the top level of a Python file, which may import the modules beside it."""
-    found = _claims_in(load_sources(read_sources(reachable_path("path", path))))
+    found = _claims_in(load_sources(read_sources(check_path("path", path))))
     if not found:
         raise InputError(
             f"{path} holds no claim: decorate a function with @claim(case=cases()), "
@@ -67,6 +67,8 @@ def run_checks(
     `examples` is the number of cases for each claim. `on_result` sees each result as it comes.
     """
     examples, seed = check_count("examples", examples), check_count("seed", seed, minimum=0)
+    claims = None if claims is None else as_list("claims", claims, Claim, "claims made by @claim")
+    check_function("on_result", on_result, optional=True)
     results = []
     for result in _results(claims, examples, seed):
         results.append(result)

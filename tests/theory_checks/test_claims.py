@@ -11,7 +11,6 @@ from scipy.optimize import linprog
 from fairnoise.simulator import CCNoise, MatrixNoise, MCNoise, Population
 from fairnoise.theory_checks import (
     Classifier,
-    builtin_claims,
     cases,
     constraints,
     distributions,
@@ -21,6 +20,7 @@ from fairnoise.theory_checks import (
 from fairnoise.theory_checks.claims.optimum import best_error
 from fairnoise.theory_checks.exact.distribution import EVENTS
 from fairnoise.theory_checks.privacy.checks import privacy_checks
+from fairnoise.theory_checks.runner import builtin_claims
 from fairnoise.theory_checks.statistical.samplers import sampler_checks
 
 CLAIMS = {claim.name: claim for claim in builtin_claims()}

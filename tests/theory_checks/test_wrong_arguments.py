@@ -151,7 +151,6 @@ def test_sides_that_have_no_distance_cannot_be_nearly_equal(sides):
         checks.equal(*sides, within=0.1)
 
 
-@pytest.mark.xfail(strict=True, reason="run_checks does not check claims and on_result")
 def test_run_checks_takes_only_claims_and_a_function():
     test_a_wrong_argument_is_an_input_error(
         partial(checks.run_checks, examples=1),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from fairnoise.simulator import MCNoise
 from fairnoise.theory_checks.exact.comparison import Comparison, equal
@@ -11,16 +10,18 @@ from fairnoise.theory_checks.exact.distribution import mixture
 from fairnoise.theory_checks.exact.strategies import Case, cases
 
 
-def noise_within(case: Case, label: int | None) -> Any:
+def noise_within(case: Case, label: int | None) -> MCNoise:
     """The library's mutual contamination for the case, within a label or over all rows."""
-    noise = case.noise if isinstance(case.noise, MCNoise) else case.noise.to_mc(case.clean.share())
+    noise: MCNoise = case.noise
     if label is None:
         return noise
     return noise.given_label(case.clean.label_rate(1, label), case.clean.label_rate(0, label))
 
 
 @claim(case=cases(classifier=False))
-def lemma_1(case: Case, within: Callable[[Case, int], Any] = noise_within) -> Iterator[Comparison]:
+def lemma_1(
+    case: Case, within: Callable[[Case, int], MCNoise] = noise_within
+) -> Iterator[Comparison]:
     """Within each label the noise is mutual contamination again, with α′, β′ and the observed
     rate from `given_label`."""
     for label in filter(case.clean.has, (1, 0)):

@@ -3,31 +3,36 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from fairnoise.simulator import CCNoise
 from fairnoise.theory_checks.exact.comparison import Comparison, equal
 from fairnoise.theory_checks.exact.conjecture import claim
-from fairnoise.theory_checks.exact.distribution import Distribution, Rate, Undefined, flip_matrix
+from fairnoise.theory_checks.exact.distribution import (
+    Distribution,
+    Rate,
+    ZeroProbability,
+    flip_matrix,
+)
 from fairnoise.theory_checks.exact.strategies import Case, cases, cc_noises
 
 
-def _difference(case: Case, law: Distribution) -> Any:
+def _difference(case: Case, law: Distribution) -> Fraction:
     return law.gap(case.f)
 
 
 def _quotient(top: Fraction, bottom: Fraction) -> Fraction:
     if bottom == 0:
-        raise Undefined("a group is never predicted 1")
+        raise ZeroProbability("a group is never predicted 1")
     return top / bottom
 
 
-def _disparate_impact(case: Case, law: Distribution) -> Any:
+def _disparate_impact(case: Case, law: Distribution) -> Fraction:
     loss = case.f.loss("demographic_parity")
     return _quotient(law.mean(loss, 1), law.mean(loss, 0)) - 1
 
 
-def _precision(case: Case, law: Distribution) -> Any:
+def _precision(case: Case, law: Distribution) -> Fraction:
     one, zero = (
         _quotient(law.mean(lambda x, y: y * case.f(x), a), law.mean(lambda x, y: case.f(x), a))
         for a in (1, 0)
@@ -37,7 +42,7 @@ def _precision(case: Case, law: Distribution) -> Any:
 
 @claim(case=cases())
 def mean_differences(
-    case: Case, measure: Callable[[Case, Distribution], Any] = _difference
+    case: Case, measure: Callable[[Case, Distribution], Fraction] = _difference
 ) -> Comparison:
     """A difference of group means scales by s."""
     return equal(

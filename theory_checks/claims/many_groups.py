@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import product
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from hypothesis import strategies as st
 
+from fairnoise._core.checks import Floats
+from fairnoise._core.linear import inverse
 from fairnoise.simulator import MatrixNoise
 from fairnoise.theory_checks.exact.comparison import Comparison, at_most, equal
 from fairnoise.theory_checks.exact.conjecture import claim
-from fairnoise.theory_checks.exact.distribution import EVENTS, Classifier, Distribution
-from fairnoise.theory_checks.exact.matrix_scale import invert, worst_case_scale
+from fairnoise.theory_checks.exact.distribution import EVENTS, Classifier, Distribution, Rate
+from fairnoise.theory_checks.exact.matrix_scale import worst_case_scale
 from fairnoise.theory_checks.exact.strategies import (
     WEIGHTS,
     Case,
@@ -23,16 +25,17 @@ from fairnoise.theory_checks.exact.strategies import (
 
 THREE_GROUPS = cases(flip_matrices(3), distributions(3))
 MANY_GROUPS = st.one_of(THREE_GROUPS, cases(flip_matrices(4), distributions(4)))
+Factor: TypeAlias = Callable[[list[list[Rate]]], Rate]
 
 
-def _library_mixing(case: Case, label: int | None) -> Any:
+def _library_mixing(case: Case, label: int | None) -> Floats:
     shares = [case.clean.share(a, label) for a in range(case.clean.n_groups)]
     return MatrixNoise(np.array(case.noise, dtype=float)).mixing(shares)
 
 
 @claim(case=MANY_GROUPS)
 def matrix_identity(
-    case: Case, mixing: Callable[[Case, int | None], Any] = _library_mixing
+    case: Case, mixing: Callable[[Case, int | None], Floats] = _library_mixing
 ) -> Iterator[Comparison]:
     """In each event the noisy group means are that event's M, from `MatrixNoise.mixing`, times the
     clean ones (to 1e-12)."""
@@ -60,7 +63,7 @@ def _revealing(case: Case) -> Case:
     return Case(Distribution({(a, 0, a): case.clean.share(a) for a in groups}), case.noise)
 
 
-def _mixing(revealing: Case) -> list[list[Any]]:
+def _mixing(revealing: Case) -> list[list[Rate]]:
     groups = range(revealing.clean.n_groups)
     return [[revealing.noisy.law(j).get((a, 0), 0) for a in groups] for j in groups]
 
@@ -88,7 +91,7 @@ one_factor.refutes(
 
 @claim(case=MANY_GROUPS)
 def worst_case_factor(
-    case: Case, factor: Callable[[Any], Any] = lambda mixing: worst_case_scale(mixing)
+    case: Case, factor: Factor = lambda mixing: worst_case_scale(mixing)
 ) -> Comparison:
     """`worst_case_scale` times the largest clean gap is at most the largest noisy gap."""
     return at_most(
@@ -106,25 +109,22 @@ worst_case_factor.refutes(
 )
 
 
-def _least_diagonal(mixing: Sequence[Sequence[Any]]) -> Any:
+def _least_diagonal(mixing: Sequence[Sequence[Rate]]) -> Rate:
     first, second, *_ = sorted(row[j] for j, row in enumerate(mixing))
     return first + second - 1
 
 
 @claim(case=_revealing_cases(3))
 def worst_case_factor_is_best(
-    case: Case, factor: Callable[[Any], Any] = lambda mixing: worst_case_scale(mixing)
+    case: Case, factor: Factor = lambda mixing: worst_case_scale(mixing)
 ) -> Comparison:
     """When X reveals the group some classifier attains that factor, so no larger one holds."""
     mixing = _mixing(case)
-    inverse, ratios = invert(mixing), []
+    unmixing, ratios = inverse(np.array(mixing, dtype=object)), []
     # The ratio is least at a corner of the cube of noisy means; a shift and a stretch, which leave
     # it alone, turn the matching clean means into scores.
     for corner in list(product((0, 1), repeat=len(mixing)))[1:-1]:
-        means = [
-            sum((w for w, on in zip(row, corner, strict=True) if on), Fraction(0))
-            for row in inverse
-        ]
+        means = unmixing @ corner
         low, high = min(means), max(means)
         f = Classifier({x: (mean - low) / (high - low) for x, mean in enumerate(means)})
         ratios.append(case.noisy.gap(f) / case.clean.gap(f))

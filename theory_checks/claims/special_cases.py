@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import Any
 
 from hypothesis import strategies as st
 
 from fairnoise.simulator import CCNoise, MCNoise
 from fairnoise.theory_checks.exact.comparison import Comparison, at_most, equal
 from fairnoise.theory_checks.exact.conjecture import claim
-from fairnoise.theory_checks.exact.distribution import Distribution, Law
+from fairnoise.theory_checks.exact.distribution import Distribution, Law, Rate
 from fairnoise.theory_checks.exact.strategies import (
     Case,
     cases,
@@ -31,7 +30,7 @@ def _same_law(found: Distribution, clean: Distribution, noise: MCNoise) -> Itera
 
 @claim(case=cases(cc_noises(), classifier=False))
 def ccn_is_mc(
-    case: Case, convert: Callable[[Any, Any], MCNoise] = lambda noise, rate: noise.to_mc(rate)
+    case: Case, convert: Callable[[CCNoise, Rate], MCNoise] = lambda noise, rate: noise.to_mc(rate)
 ) -> Iterator[Comparison]:
     """Class-conditional flips give the joint law of the mutual contamination from `to_mc`, and
     `to_ccn` and `base_rate` lead back."""
@@ -54,7 +53,7 @@ ccn_is_mc.refutes(
 
 @claim(clean=distributions(), rate=rates(one=False), hidden=st.sampled_from((1, 0)))
 def censored_pu_is_mc(
-    clean: Distribution, rate: Any, hidden: int, pure: Callable[[int], int] = lambda hidden: hidden
+    clean: Distribution, rate: Rate, hidden: int, pure: Callable[[int], int] = lambda hidden: hidden
 ) -> Iterator[Comparison]:
     """Recording a share of one group as the other is mutual contamination that leaves the rest of
     that group pure."""
@@ -75,7 +74,7 @@ censored_pu_is_mc.refutes(
 def case_control_pu_is_mc(
     clean: Distribution,
     noisy_rate: Fraction,
-    model: Callable[[Any, Any], MCNoise] = lambda share, rate: MCNoise.case_control(share, rate),
+    model: Callable[[Rate, Rate], MCNoise] = lambda share, rate: MCNoise.case_control(share, rate),
 ) -> Iterator[Comparison]:
     """A sample of group 1 beside a sample of everyone is mutual contamination with α = 0 and
     β = P(A=1)."""
@@ -91,10 +90,10 @@ case_control_pu_is_mc.refutes(
 @claim(clean=distributions(), alpha=rates(zero=False), excess=rates(zero=False), noisy_rate=INSIDE)
 def swapped_groups(
     clean: Distribution,
-    alpha: Any,
-    excess: Any,
-    noisy_rate: Any,
-    swap: Callable[[Any, Any], tuple[Any, Any]] = lambda alpha, beta: (1 - beta, 1 - alpha),
+    alpha: Rate,
+    excess: Rate,
+    noisy_rate: Rate,
+    swap: Callable[[Rate, Rate], tuple[Rate, Rate]] = lambda alpha, beta: (1 - beta, 1 - alpha),
 ) -> Iterator[Comparison]:
     """If α + β > 1 (here β = 1 − α + α × excess), swapping the observed groups gives the valid
     mixture (1 − β, 1 − α), with scale α + β − 1."""
@@ -119,11 +118,11 @@ def _anchored(law: Distribution) -> Distribution:
     return Distribution(weights)
 
 
-def _proportion(part: Law, whole: Law) -> Any:
+def _proportion(part: Law, whole: Law) -> Rate:
     return min(whole.get(point, 0) / mass for point, mass in part.items())
 
 
-def _proportions(case: Case) -> tuple[Any, Any]:
+def _proportions(case: Case) -> tuple[Rate, Rate]:
     one, zero = case.noisy.law(1), case.noisy.law(0)
     return _proportion(zero, one), _proportion(one, zero)
 
@@ -131,7 +130,9 @@ def _proportions(case: Case) -> tuple[Any, Any]:
 @claim(case=cases(mc_noises(), distributions().map(_anchored), classifier=False))
 def recovery(
     case: Case,
-    recover: Callable[[Any, Any], Any] = lambda one, zero: MCNoise.from_proportions(one, zero),
+    recover: Callable[[Rate, Rate], MCNoise] = lambda one, zero: MCNoise.from_proportions(
+        one, zero
+    ),
 ) -> Iterator[Comparison]:
     """If each group has a region of its own, the two mixture proportions give α and β."""
     if 1 not in (proportions := _proportions(case)):

@@ -2,28 +2,28 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from fairnoise.theory_checks.exact.comparison import Comparison, equal
 from fairnoise.theory_checks.exact.conjecture import claim
-from fairnoise.theory_checks.exact.distribution import EVENTS, Classifier, Distribution, Loss
+from fairnoise.theory_checks.exact.distribution import EVENTS, Classifier, Distribution, Loss, Rate
 from fairnoise.theory_checks.exact.strategies import Case, cases, cc_noises, rates
 
 from .lemma1 import noise_within
 
-Scale: TypeAlias = Callable[[Case, int | None], Any]
+Scale: TypeAlias = Callable[[Case, int | None], Rate]
 
 
-def scale_within(case: Case, label: int | None) -> Any:
+def scale_within(case: Case, label: int | None) -> Rate:
     """The library's s, or its s′ within a label."""
     return noise_within(case, label).scale
 
 
-def _inverted(case: Case, label: int | None) -> Any:
+def _inverted(case: Case, label: int | None) -> Rate:
     return 1 / scale_within(case, label)
 
 
-def _overall(case: Case, label: int | None) -> Any:
+def _overall(case: Case, label: int | None) -> Rate:
     return scale_within(case, None)
 
 
@@ -97,7 +97,7 @@ theorem_2_equivalence.refutes(
 
 
 @claim(case=cases(classifier=False, loss=True))
-def equation_8(case: Case, h1: Callable[[Any], Any] = lambda h0: -h0) -> Comparison:
+def equation_8(case: Case, h1: Callable[[Rate], Rate] = lambda h0: -h0) -> Comparison:
     """If h₀ + h₁ = 0, noise multiplies B = E[h₀ | group 0] + E[h₁ | group 1] by s."""
 
     def balanced(law: Distribution) -> Fraction:
@@ -113,14 +113,14 @@ equation_8.refutes(
 )
 
 
-def _with_shares(case: Case, label: int | None, other: int) -> Any:
+def _with_shares(case: Case, label: int | None, other: int) -> Rate:
     shares = case.noisy.share(other, label) / case.clean.share(other, label)
     return scale_within(case, label) * shares
 
 
 @claim(case=cases())
 def group_against_overall(
-    case: Case, factor: Callable[[Case, int | None, int], Any] = _with_shares
+    case: Case, factor: Callable[[Case, int | None, int], Rate] = _with_shares
 ) -> Iterator[Comparison]:
     """Agarwal et al.'s gap, of one group against everyone, scales by s times the other group's
     observed share over its true share."""

@@ -23,7 +23,7 @@ from fairnoise.theory_checks.results import CheckResult, count
 
 from .comparison import Comparison
 from .counterexample import describe
-from .distribution import Undefined
+from .distribution import ZeroProbability
 
 # The search stops at the first counterexample, so patience with a wrong variant costs nothing.
 REFUTATION_EXAMPLES = 2000
@@ -136,7 +136,7 @@ class _Search:
                 if not item:
                     self.last = drawn, item if isinstance(item, Comparison) else None
                     raise _Refuted
-        except Undefined:
+        except ZeroProbability:
             compared = False
         except (_Refuted, UnsatisfiedAssumption):
             raise

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
-from fairnoise.simulator import CCNoise, MCNoise
+from fairnoise.simulator.noise.known import is_known
 
 from .comparison import Comparison
 from .distribution import Classifier, Distribution
 from .strategies import Case, LossTable
+
+SYMBOLS = {"alpha": "α", "beta": "β", "noisy_rate": "P(Ã=1)", "rho_plus": "ρ₊", "rho_minus": "ρ₋"}
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,13 @@ class Counterexample:
         return "\n".join(lines)
 
 
-def _show(value: Any) -> str:
+def _show(value: object) -> str:
     if isinstance(value, Fraction):
         return str(value) if value.denominator < 10**12 else f"about {float(value):.12g}"
-    if isinstance(value, MCNoise):
-        rate = "" if value.noisy_rate is None else f", P(Ã=1) = {_show(value.noisy_rate)}"
-        return f"α = {_show(value.alpha)}, β = {_show(value.beta)}{rate}"
-    if isinstance(value, CCNoise):
-        return f"ρ₊ = {_show(value.rho_plus)}, ρ₋ = {_show(value.rho_minus)}"
+    if is_known(value) and value.rate_names:
+        rates = {name: getattr(value, name, None) for name in (*value.rate_names, "noisy_rate")}
+        given = {SYMBOLS.get(name, name): rate for name, rate in rates.items() if rate is not None}
+        return ", ".join(f"{symbol} = {_show(rate)}" for symbol, rate in given.items())
     if isinstance(value, Classifier):
         return _show(value.scores)
     if isinstance(value, Mapping):
@@ -58,14 +58,17 @@ def _show(value: Any) -> str:
 
 
 def _table(law: Distribution, f: Classifier | None, loss: LossTable | None) -> list[list[str]]:
-    rows: list[list[Any]] = [["x", "y", "a", "P(x, y, a)"]]
-    rows[0] += ["f(x)"] * bool(f) + ["loss"] * bool(loss)
-    for (x, y, a), mass in law.mass.items():
-        rows.append([x, y, a, mass, *([f(x)] if f else []), *([loss(x, y)] if loss else [])])
-    return [[_show(cell) for cell in row] for row in rows]
+    cells = list(law.mass)
+    columns: dict[str, list[object]] = {name: [c[i] for c in cells] for i, name in enumerate("xya")}
+    columns["P(x, y, a)"] = list(law.mass.values())
+    if f is not None:
+        columns["f(x)"] = [f(x) for x, _, _ in cells]
+    if loss is not None:
+        columns["loss"] = [loss(x, y) for x, y, _ in cells]
+    return [list(columns), *(list(map(_show, row)) for row in zip(*columns.values(), strict=True))]
 
 
-def describe(arguments: Mapping[str, Any], failed: Comparison | None) -> Counterexample:
+def describe(arguments: Mapping[str, object], failed: Comparison | None) -> Counterexample:
     """The counterexample for a claim's drawn arguments."""
     tables, values = [], {}
     for name, value in arguments.items():

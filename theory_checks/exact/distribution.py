@@ -13,7 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from fairnoise._core.checks import as_matrix
 from fairnoise._core.errors import InputError, unknown
-from fairnoise.simulator import CCNoise, MCNoise
+from fairnoise.simulator import CCNoise, KnownNoise
 
 Law: TypeAlias = dict[tuple[int, int], Fraction]
 Loss: TypeAlias = Callable[[int, int], Any]
@@ -31,7 +31,7 @@ EVENTS: dict[str, tuple[int | None, ...]] = {
 }
 
 
-class Undefined(InputError):
+class ZeroProbability(InputError):
     """A quantity conditions on an event of probability 0. A claim's case is then not counted."""
 
 
@@ -53,7 +53,7 @@ class Classifier:
         return lambda x, y: self(x)
 
 
-def mixture(*parts: tuple[Any, Mapping[Key, Fraction]]) -> dict[Key, Fraction]:
+def mixture(*parts: tuple[Rate, Mapping[Key, Fraction]]) -> dict[Key, Fraction]:
     """The weighted sum of laws, given as (weight, law) pairs, without its empty points."""
     mixed: dict[Key, Fraction] = {}
     for weight, law in parts:
@@ -68,7 +68,7 @@ def _check_classifier(f: Classifier) -> Classifier:
     return f
 
 
-def _check_weights(weights: Any) -> None:
+def _check_weights(weights: object) -> None:
     if not isinstance(weights, Mapping):
         raise InputError(f"weights must map each (x, y, group) to a weight; got {weights!r:.80}")
     for cell, weight in weights.items():
@@ -104,7 +104,7 @@ class Distribution:
         return f"Distribution({self.mass})"
 
     @classmethod
-    def from_laws(cls, shares: Sequence[Any], laws: Sequence[Law]) -> Distribution:
+    def from_laws(cls, shares: Sequence[Rate], laws: Sequence[Law]) -> Distribution:
         """The joint law in which group a has the share `shares[a]` and the law `laws[a]`."""
         return cls(
             {
@@ -118,7 +118,7 @@ class Distribution:
         """P(group), or P(group | Y=label)."""
         event = [(a, mass) for (_, y, a), mass in self.mass.items() if label in (None, y)]
         if not event:
-            raise Undefined(f"Y={label} has probability 0")
+            raise ZeroProbability(f"Y={label} has probability 0")
         return sum((mass for a, mass in event if a == group), ZERO) / sum(m for _, m in event)
 
     def law(self, group: int | None = None, label: int | None = None) -> Law:
@@ -129,7 +129,7 @@ class Distribution:
                 if group in (None, a) and label in (None, y):
                     part[x, y] = part[x, y] + mass if (x, y) in part else mass
             if not part:
-                raise Undefined(f"group {group} has no mass with Y={label}")
+                raise ZeroProbability(f"group {group} has no mass with Y={label}")
             total = sum(part.values())
             self._laws[group, label] = {point: mass / total for point, mass in part.items()}
         return self._laws[group, label]
@@ -163,13 +163,13 @@ class Distribution:
         """P(ŷ ≠ Y)."""
         return self.mean(_check_classifier(f).loss("error_rate"))
 
-    def contaminate(self, alpha: Any, beta: Any, noisy_rate: Any) -> Distribution:
+    def contaminate(self, alpha: Rate, beta: Rate, noisy_rate: Rate) -> Distribution:
         """The paper's equation 6, for any rates in [0, 1]."""
         one, zero = self.law(1), self.law(0)
         laws = mixture((beta, one), (1 - beta, zero)), mixture((1 - alpha, one), (alpha, zero))
         return Distribution.from_laws((1 - noisy_rate, noisy_rate), laws)
 
-    def flip(self, row: Callable[[int, int, int], Sequence[Any]]) -> Distribution:
+    def flip(self, row: Callable[[int, int, int], Sequence[Rate]]) -> Distribution:
         """The law of (X, Y, Ã), when `row(x, y, a)[j]` is P(Ã=j | X=x, Y=y, A=a)."""
         weights: dict[tuple[int, int, int], Fraction] = {}
         for (x, y, a), mass in self.mass.items():
@@ -177,14 +177,19 @@ class Distribution:
                 weights[x, y, j] = weights.get((x, y, j), ZERO) + mass * Fraction(chance)
         return Distribution(weights)
 
-    def corrupt(self, noise: MCNoise | CCNoise | Sequence[Sequence[Fraction]]) -> Distribution:
-        """The law of (X, Y, Ã) under mutual contamination, flip rates or a flip matrix."""
-        if isinstance(noise, MCNoise):
-            if noise.noisy_rate is None:
+    def corrupt(self, noise: KnownNoise | Sequence[Sequence[Fraction]]) -> Distribution:
+        """The law of (X, Y, Ã) under mutual contamination, flip rates or a flip matrix.
+
+        It reads the noise's stated rates, and calls none of its formulas.
+        """
+        stated: Any = noise
+        rate_names = getattr(noise, "rate_names", ())
+        if "alpha" in rate_names:
+            if stated.noisy_rate is None:
                 raise InputError("corrupting an exact distribution needs the noise's noisy_rate")
-            return self.contaminate(*map(Fraction, (noise.alpha, noise.beta, noise.noisy_rate)))
-        matrix = flip_matrix(noise) if isinstance(noise, CCNoise) else noise
-        flips = as_matrix("noise, unless an MCNoise or a CCNoise,", matrix)
+            return self.contaminate(*map(Fraction, (stated.alpha, stated.beta, stated.noisy_rate)))
+        matrix = flip_matrix(stated) if "rho_plus" in rate_names else getattr(noise, "flip", stated)
+        flips = as_matrix("noise, unless α and β or a model of flips,", matrix)
         if len(flips) < self.n_groups or abs(flips.sum(axis=1) - 1).max() > 1e-8:
             raise InputError(
                 f"the flips need a row that sums to 1 for each of {self.n_groups} groups; "

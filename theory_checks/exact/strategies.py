@@ -13,11 +13,10 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from fairnoise._core.checks import check_count, check_instance
-from fairnoise._core.tables.arguments import check_switch
+from fairnoise._core.checks import check_count, check_instance, check_switch
 from fairnoise.simulator import CCNoise, MCNoise
 
-from .distribution import EVENTS, Classifier, Distribution
+from .distribution import EVENTS, Classifier, Distribution, Rate
 
 MAX_POINTS = 4
 MAX_EXTRA_ROWS = 8
@@ -34,13 +33,13 @@ _RATES = (
 )
 
 
-def rates(*, zero: bool = True, one: bool = True) -> st.SearchStrategy[Any]:
+def rates(*, zero: bool = True, one: bool = True) -> st.SearchStrategy[Rate]:
     """Fractions in [0, 1]: a quarter are at an end or within 1/1000 of it."""
     return _rates(check_switch("zero", zero), check_switch("one", one))
 
 
 @cache
-def _rates(zero: bool, one: bool) -> st.SearchStrategy[Any]:
+def _rates(zero: bool, one: bool) -> st.SearchStrategy[Rate]:
     return st.sampled_from([r for r in _RATES if (zero or r != 0) and (one or r != 1)])
 
 

@@ -20,10 +20,10 @@ from fairnoise._core.checks import (
     check_count,
     check_positive,
     check_rate,
+    check_switch,
 )
 from fairnoise._core.errors import InputError
 from fairnoise._core.stats.binomial import lower_limit, upper_limit
-from fairnoise._core.tables.arguments import check_switch
 
 from .events import choose_event
 

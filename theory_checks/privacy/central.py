@@ -4,10 +4,10 @@ These are tools for simulation. They use numpy's generator and floating-point no
 bits can betray the input, so they are not for releasing real data.
 """
 
-import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fairnoise._core.checks import (
     Seed,
@@ -19,14 +19,14 @@ from fairnoise._core.checks import (
     check_lengths,
     check_positive,
 )
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.errors import InputError, warn
 from fairnoise.simulator.groups import encode_groups
 from fairnoise.simulator.measures.gaps import labels_for
 from fairnoise.simulator.measures.registry import get_constraint
 
 
 def laplace_mean(
-    values: Any,
+    values: ArrayLike,
     epsilon: float,
     *,
     bounds: tuple[float, float] = (0.0, 1.0),
@@ -50,11 +50,11 @@ def laplace_mean(
 
 
 def private_gap(
-    y_pred: Any,
-    a: Any,
+    y_pred: ArrayLike,
+    a: ArrayLike,
     epsilon: float,
     *,
-    y: Any = None,
+    y: ArrayLike | None = None,
     constraint: str = "demographic_parity",
     rng: Seed,
     size: int | None = None,
@@ -90,9 +90,5 @@ def private_gap(
     ]
     gap = rule.gap(np.moveaxis(np.array(means), (0, 1), (-2, -1)))
     if np.isnan(gap).any():
-        warnings.warn(
-            "the private gap is undefined: the noise left a group with no rows",
-            FairnoiseWarning,
-            stacklevel=2,
-        )
+        warn("the private gap is undefined: the noise left a group with no rows")
     return float(gap) if size is None else gap

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise.simulator import CCNoise, MatrixNoise, corrupt
+from fairnoise.simulator import CCNoise, KnownNoise, MatrixNoise, corrupt
 from fairnoise.theory_checks.statistical.check import FALSE_ALARM, Finding, StatisticalCheck
 
 from .audit import audit_privacy
@@ -17,7 +17,7 @@ RUNS = 100_000
 RESPONSE_EPSILON = math.log(0.85 / 0.15)
 
 
-def _respond(noise: CCNoise | MatrixNoise, group: int, rng: np.random.Generator, size: int) -> Any:
+def _respond(noise: KnownNoise, group: int, rng: np.random.Generator, size: int) -> Any:
     return corrupt(np.full(size, group), noise, rng)
 
 

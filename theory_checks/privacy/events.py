@@ -17,7 +17,7 @@ CAUTION = 4.0
 
 
 @dataclass(frozen=True)
-class Event:
+class OutputEvent:
     """Outputs whose `score` is at least `threshold`; likelier under input `likelier` (0 or 1)."""
 
     score: Callable[[Floats], Floats]
@@ -81,7 +81,7 @@ def _cautious(counts: NDArray[Any], sign: int) -> Floats:
     return ends
 
 
-def choose_event(first: Floats, second: Floats) -> Event:
+def choose_event(first: Floats, second: Floats) -> OutputEvent:
     """The best threshold on any score, from equally many outputs on each input, one a row."""
     tail = np.geomspace(1 / len(first), 0.5, THRESHOLDS // 2)
     levels = np.r_[0, tail, np.linspace(0, 1, THRESHOLDS), 1 - tail]
@@ -98,7 +98,7 @@ def choose_event(first: Floats, second: Floats) -> Event:
             for likelier in (0, 1):
                 merit = _cautious(counts[likelier], -1) / _cautious(counts[1 - likelier], 1)
                 cut = float(cuts[merit.argmax()])
-                event = Event(
+                event = OutputEvent(
                     lambda outputs, s=score, k=sign: k * s(outputs),  # type: ignore[misc]
                     cut,
                     likelier,

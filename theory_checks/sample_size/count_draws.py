@@ -1,14 +1,12 @@
 """Simulating a fixed classifier's corrected gap from counts, at the same cost for any n."""
 
-from typing import Any
-
 import numpy as np
 
 from fairnoise._core.checks import Floats, Ints, Seed, as_rng, check_count, check_instance
 from fairnoise._core.errors import InputError
 
 from .exact_tail import TIE
-from .gap_setting import GapSetting, Rates
+from .gap_setting import EventRates, GapSetting, Rates
 
 MAX_ROWS = 10**18
 
@@ -34,7 +32,7 @@ def corrected_gaps(setting: GapSetting, totals: Ints, counts: Ints, losses: Ints
 
 
 def draw_gaps(
-    setting: GapSetting, n: int, rate1: Any, rate0: Any, *, size: int, rng: Seed
+    setting: GapSetting, n: int, rate1: EventRates, rate0: EventRates, *, size: int, rng: Seed
 ) -> Floats:
     """The corrected gaps of `size` samples of `n` rows, shaped (size, events); NaN if undefined.
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from fairnoise._core.checks import check_count, check_positive
 from fairnoise._core.errors import InputError, unknown
-from fairnoise.simulator import CCNoise, MCNoise
+from fairnoise.simulator import KnownNoise
 
 from .exact_tail import exact_miss, exact_terms
-from .gap_setting import GapSetting, Rates
+from .gap_setting import EventRates, GapSetting, Rates
 from .tail_bounds import bound_miss, normal_miss
 
 BOUNDS = ("hoeffding", "bernstein", "vc")
@@ -20,7 +20,7 @@ def check_method(method: str, vc_dimension: int | None, choices: tuple[str, ...]
     if not isinstance(method, str) or method not in choices:
         raise unknown("method", method, choices)
     if (method == "vc") != (vc_dimension is not None):
-        raise InputError("the method 'vc' needs vc_dimension, and no other method takes it")
+        raise InputError("the method 'vc' needs `vc_dimension`, and no other method takes it")
     return 1 if vc_dimension is None else check_count("vc_dimension", vc_dimension)
 
 
@@ -48,9 +48,9 @@ def miss_probability(
 
 def deviation_probability(
     n: int,
-    rate1: Any,
-    rate0: Any,
-    noise: MCNoise | CCNoise,
+    rate1: EventRates,
+    rate0: EventRates,
+    noise: KnownNoise,
     margin: float,
     *,
     method: str = "exact",
@@ -65,7 +65,7 @@ def deviation_probability(
     ----------
     rate1, rate0 : the classifier's mean loss in true groups 1 and 0; for equalized odds each may
         be a pair (Y=1, Y=0). None for both takes the rates of the largest variance.
-    noise : with a CCNoise, the scale is estimated from the sample, and that error is included.
+    noise : with flips, the scale is estimated from the sample, and that error is included.
     method : "exact", "normal", or an upper bound: "hoeffding", "bernstein", or "vc", which holds
         at once for all classifiers in a class of the given `vc_dimension`.
     **setting : `constraint`, `noisy_rate`, `base_rate`, `label_rate1` and `label_rate0`, as in
@@ -73,6 +73,7 @@ def deviation_probability(
 
     Examples
     --------
+    >>> from fairnoise.simulator import MCNoise
     >>> round(deviation_probability(200, 0.6, 0.4, MCNoise(0.1, 0.2, 0.4), margin=0.1), 6)
     0.328877
     """

@@ -11,7 +11,7 @@ import numpy as np
 from fairnoise._core.checks import Floats, Ints
 from fairnoise._core.errors import InputError
 
-from .gap_setting import Event, GapSetting, Rates
+from .gap_setting import GapEvent, GapSetting, Rates
 
 REACH, PADDING = 6.3, 8
 TERMS_AT_ONCE = 60_000
@@ -41,7 +41,7 @@ def _binomial(trials: int, chance: float) -> tuple[Ints, Floats]:
     return counts[masses > 0].astype(np.int64), masses[masses > 0]
 
 
-def _hit(event: Event, rows: int, rates: tuple[float, float], margin: float) -> float:
+def _hit(event: GapEvent, rows: int, rates: tuple[float, float], margin: float) -> float:
     """P(the estimate is defined and within the margin), given the event's number of rows."""
     ones, weights = _binomial(rows, event.shares[1] / event.shares.sum())
     ones, weights = ones[filled := (ones > 0) & (ones < rows)], weights[filled]

@@ -7,41 +7,49 @@ all rows. Otherwise it is read from the counts, and its own error is part of the
 from __future__ import annotations
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fairnoise._core.checks import Floats, check_rate
 from fairnoise._core.errors import InputError
-from fairnoise.simulator import CCNoise, MCNoise
+from fairnoise.simulator import CCNoise, KnownNoise, MCNoise
 from fairnoise.simulator.measures.registry import get_constraint
+from fairnoise.simulator.noise.known import check_known
+from fairnoise.simulator.noise.unmixing import two_group_scale
 
 # The clean (rate1, rate0) of the loss, for each event of the constraint.
 Rates: TypeAlias = tuple[tuple[float, float], ...]
+# One group's rate: the same in every event, one for each, or None for the worst case.
+EventRates: TypeAlias = float | Iterable[float] | None
 
 
-@dataclass(frozen=True)
 class ScaleCurve:
-    """The scale (a − b/r)(c − d·r)/e as a function of a ratio r of counts. It is concave."""
+    """`two_group_scale` as a function of group 1's share over group 0's. It is concave."""
 
-    a: float
-    b: float
-    c: float
-    d: float
-    e: float
+    def __init__(self, forward: Floats) -> None:
+        self.forward: list[list[float]] = forward.tolist()
+        kept0, gained0, gained1, kept1 = map(float, forward.flat)
+        self.flat = gained0 == gained1 == 0
+        # The curve is a constant less (rise / ratio + fall × ratio) / determinant.
+        self._rise, self._fall = gained1 * kept1, kept0 * gained0
+        self._determinant = kept0 * kept1 - gained0 * gained1
+        self.peak = math.sqrt(self._rise / self._fall) if self._fall else math.inf
 
-    def __call__(self, ratio: Any) -> Any:
-        return (self.a - self.b / ratio) * (self.c - self.d * ratio) / self.e
+    def __call__(self, ratio: Floats) -> Floats:
+        return np.asarray(two_group_scale(self.forward, 1, ratio))
 
-    @property
-    def peak(self) -> float:
-        return math.sqrt(self.b * self.c / (self.a * self.d)) if self.d else math.inf
+    def slope(self, ratio: float) -> float:
+        """The derivative with respect to log(ratio)."""
+        return (self._rise / ratio - self._fall * ratio) / self._determinant
 
 
 @dataclass(frozen=True, eq=False)
-class Event:
+class GapEvent:
     """The rows on which one gap is measured. Arrays are indexed by the observed group j.
 
     The scale is `curve(ratio)`. With `flips`, a sample estimates the ratio by the event's two
@@ -62,7 +70,7 @@ class Event:
 
     @property
     def scale_known(self) -> bool:
-        return (self.whole and not self.flips) or self.curve.b == self.curve.d == 0
+        return (self.whole and not self.flips) or self.curve.flat
 
     def noisy_rates(self, rate1: Any, rate0: Any) -> tuple[Any, Any]:
         """The mean loss in observed groups 0 and 1."""
@@ -76,8 +84,7 @@ class Event:
         sampling = sum(q * (1 - q) / share for q, share in zip(noisy, self.shares, strict=True))
         # Given the counts the noisy gap is unbiased, so the scale's error is uncorrelated with it.
         log_ratio = (1 / self.shares).sum() - (0 if self.flips else (1 / self.totals).sum())
-        curve, ratio = self.curve, self.ratio
-        slope = (curve.b * curve.c / ratio - curve.a * curve.d * ratio) / curve.e
+        slope = self.curve.slope(self.ratio)
         return (sampling + (rate1 - rate0) ** 2 * slope**2 * log_ratio) / scale**2
 
 
@@ -87,12 +94,12 @@ class GapSetting:
 
     Parameters
     ----------
-    noise : known α and β (MCNoise), or known flip rates (CCNoise).
+    noise : known α and β, or known flip rates or their matrix, for two groups.
     noisy_rate, base_rate : P(Ã=1) or P(A=1). Give one, unless the noise holds its `noisy_rate`.
     label_rate1, label_rate0 : P(Y=1 | A=1) and P(Y=1 | A=0), for a constraint within a label.
     """
 
-    noise: MCNoise | CCNoise
+    noise: KnownNoise
     constraint: str = "demographic_parity"
     _: KW_ONLY
     noisy_rate: float | None = None
@@ -101,56 +108,66 @@ class GapSetting:
     label_rate0: float | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.noise, MCNoise | CCNoise):
-            raise InputError(f"noise must be an MCNoise or a CCNoise; got {self.noise!r}")
+        if (k := len(check_known(self.noise).errors)) != 2:
+            raise InputError(f"a sample size needs the noise of two groups; this one has {k}")
         for name in ("noisy_rate", "base_rate", "label_rate1", "label_rate0"):
             if getattr(self, name) is not None:
                 check_rate(name, getattr(self, name))
         _ = self.events
 
     @cached_property
-    def mixture(self) -> MCNoise:
-        """The noise as mutual contamination, with its observed rate."""
-        noise = self.noise
-        given = {self.noisy_rate, getattr(noise, "noisy_rate", None)} - {None}
-        if len(given) + (self.base_rate is not None) != 1:
-            raise InputError(
-                "give exactly one of noisy_rate, which is P(Ã=1), and base_rate, which is P(A=1)"
-            )
-        rate: Any = check_rate("noisy_rate", given.pop(), strict=True) if given else None
-        if isinstance(noise, CCNoise):
-            noise = noise.to_mc(noise.base_rate(rate) if self.base_rate is None else self.base_rate)
-            rate = rate or noise.noisy_rate
-        elif self.base_rate is not None:
-            rate = noise.rate_keeping(self.base_rate)
-        return MCNoise(float(noise.alpha), float(noise.beta), float(rate))
+    def flips(self) -> CCNoise | None:
+        """The flip rates, if those are what is known of the noise."""
+        (_, minus), (plus, _) = self.noise.errors.tolist()
+        from_flips = self.noise.unmixing(np.ones(2), np.ones(2)).from_flips
+        return CCNoise(plus, minus) if from_flips else None
 
     @cached_property
-    def events(self) -> tuple[Event, ...]:
+    def mixture(self) -> MCNoise:
+        """The noise as mutual contamination, with its observed rate."""
+        given = {self.noisy_rate, getattr(self.noise, "noisy_rate", None)} - {None}
+        if len(given) + (self.base_rate is not None) != 1:
+            raise InputError(
+                "give exactly one of `noisy_rate`, which is P(Ã=1), and `base_rate`, which is "
+                "P(A=1)"
+            )
+        rate: Any = check_rate("noisy_rate", given.pop(), strict=True) if given else None
+        if flips := self.flips:
+            noise = flips.to_mc(flips.base_rate(rate) if self.base_rate is None else self.base_rate)
+            rate = rate or noise.noisy_rate
+        else:
+            (_, beta), (alpha, _) = self.noise.errors.tolist()
+            noise = MCNoise(alpha, beta)
+            rate = rate if self.base_rate is None else noise.rate_keeping(self.base_rate)
+        return MCNoise(float(noise.alpha), float(noise.beta), float(rate))
+
+    def with_noise(self, noise: KnownNoise) -> GapSetting:
+        """The setting under other noise, with whichever share of group 1 was given."""
+        held = self.mixture.noisy_rate if self.base_rate is None else None
+        return replace(self, noise=noise, noisy_rate=held)
+
+    @cached_property
+    def events(self) -> tuple[GapEvent, ...]:
         return tuple(map(self._event, get_constraint(self.constraint).labels))
 
-    def _event(self, label: int | None) -> Event:
+    def _event(self, label: int | None) -> GapEvent:
         noise = within = self.mixture
         rate: Any = noise.noisy_rate
         shares = totals = np.array([1 - rate, rate])
         if label is not None:
             if self.label_rate1 is None or self.label_rate0 is None:
                 raise InputError(
-                    f"{self.constraint} looks within a label, so it needs label_rate1 and "
-                    "label_rate0: P(Y=1) in true groups 1 and 0"
+                    f"{self.constraint} looks within a label, so it needs `label_rate1` and "
+                    "`label_rate0`: P(Y=1) in true groups 1 and 0"
                 )
             p1, p0 = (float(p if label else 1 - p) for p in (self.label_rate1, self.label_rate0))
             within, shares = noise.given_label(p1, p0), totals * (noise.mixing @ [p0, p1])
-        if isinstance(self.noise, CCNoise):
-            plus, minus = float(self.noise.rho_plus), float(self.noise.rho_minus)
-            curve = ScaleCurve(1 - minus, minus, 1 - plus, plus, 1 - plus - minus)
-        else:
-            curve = ScaleCurve(
-                1 - noise.beta, noise.alpha, 1 - noise.alpha, noise.beta, noise.scale
-            )
-        return Event(within, shares, totals, curve, isinstance(self.noise, CCNoise), label is None)
+        part = self.noise.unmixing(shares, totals, label)
+        return GapEvent(
+            within, shares, totals, ScaleCurve(part.forward), part.from_flips, label is None
+        )
 
-    def rates(self, rate1: Any, rate0: Any) -> Rates | None:
+    def rates(self, rate1: EventRates, rate0: EventRates) -> Rates | None:
         """A classifier's clean rates: numbers, or one for each event. None for the worst case."""
         if rate1 is None and rate0 is None:
             return None
@@ -170,12 +187,12 @@ class GapSetting:
         return list(zip(*(_hardest(event, count) for event in self.events), strict=True))
 
 
-def _grid(low: Any, high: Any, points: int) -> Floats:
+def _grid(low: ArrayLike, high: ArrayLike, points: int) -> Floats:
     axes = np.linspace(np.clip(low, 0, 1), np.clip(high, 0, 1), points)
     return np.array(np.meshgrid(axes[:, 0], axes[:, 1])).reshape(2, -1)
 
 
-def _hardest(event: Event, count: int) -> list[tuple[float, float]]:
+def _hardest(event: GapEvent, count: int) -> list[tuple[float, float]]:
     best = np.array([0.5, 0.5])
     for reach in () if event.scale_known else (0.5, 0.03, 0.002):
         grid = _grid(best - reach, best + reach, 41)

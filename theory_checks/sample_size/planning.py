@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from fairnoise._core.checks import check_count, check_instance, check_positive, check_rate
 from fairnoise._core.errors import InputError
-from fairnoise.simulator import CCNoise, MCNoise
 
 from .count_draws import MAX_ROWS, simulated_miss
 from .deviation import BOUNDS, METHODS, check_method, miss_probability
 from .exact_tail import exact_terms
-from .gap_setting import GapSetting, Rates
+from .gap_setting import EventRates, GapSetting, Rates
 from .sample_plan import SamplePlan
 from .search import least_passing
 
@@ -86,8 +87,8 @@ def _plan(
     limit: float,
     *,
     confidence: float = 0.95,
-    rate1: Any = None,
-    rate0: Any = None,
+    rate1: EventRates = None,
+    rate0: EventRates = None,
     method: str = "auto",
     vc_dimension: int | None = None,
 ) -> SamplePlan:
@@ -158,6 +159,7 @@ def rows_needed(setting: GapSetting, margin: float, **options: Any) -> SamplePla
 
     Examples
     --------
+    >>> from fairnoise.simulator import MCNoise
     >>> rows_needed(GapSetting(MCNoise(0.1, 0.2, 0.4)), 0.05, rate1=0.6, rate0=0.4).n
     3199
     """
@@ -178,21 +180,16 @@ def margin_afforded(setting: GapSetting, n: int, **options: Any) -> SamplePlan:
 def noise_afforded(setting: GapSetting, n: int, margin: float, **options: Any) -> SamplePlan:
     """The most symmetric noise under which `n` rows keep `margin`.
 
-    The setting's noise says only of which kind: α = β for an MCNoise, and for a CCNoise equal flip
-    rates, whose `epsilon` is the most privacy. The options are those of `rows_needed`.
+    The setting's noise says only of which kind: α = β for an MCNoise, and for flips equal rates,
+    whose `epsilon` is the most privacy. The options are those of `rows_needed`.
     """
     check_instance("setting", setting, GapSetting)
     n, margin = check_count("n", n), _check_margin(margin)
-    kind = CCNoise if isinstance(setting.noise, CCNoise) else MCNoise
-    held = setting.mixture.noisy_rate if setting.base_rate is None else None
 
     def pose(kept: float) -> Question | None:
         try:
-            return (
-                replace(setting, noise=kind((1 - kept) / 2, (1 - kept) / 2), noisy_rate=held),
-                n,
-                margin,
-            )
+            noise = setting.noise.with_errors((1 - kept) / 2 * (1 - np.eye(2)))
+            return setting.with_noise(noise), n, margin
         except InputError:  # No population shows the given share of group 1 under this much noise.
             return None
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from fairnoise.simulator import CCNoise
 from fairnoise.simulator.measures.registry import get_constraint
 
 from .gap_setting import GapSetting, Rates
@@ -26,7 +25,8 @@ class SamplePlan:
     Attributes
     ----------
     solved_for : "n", "margin" or "noise".
-    feasible : False if no value of that is enough; the other fields then show the kindest tried.
+    feasible : False if no value of that is enough. The other fields then describe the value at
+        which the search began.
     rates : the classifier's (rate1, rate0) in each event; None for a bound that holds for all.
     probability : the probability of a miss there, by `method`.
     simulated : unless exact or a bound, the share of simulated misses and its standard error.
@@ -62,13 +62,9 @@ class SamplePlan:
             "beta": mixture.beta,
             "scale": mixture.scale,
         }
-        if isinstance(flips := setting.noise, CCNoise):
+        if flips := setting.flips:
             epsilon = flips.epsilon if math.isfinite(flips.epsilon) else None
-            noise |= {
-                "rho_plus": float(flips.rho_plus),
-                "rho_minus": float(flips.rho_minus),
-                "epsilon": epsilon,
-            }
+            noise |= flips.parameters | {"epsilon": epsilon}
         answer = {"n": self.n, "margin": self.margin, **noise}
         if not self.feasible:
             answer |= dict.fromkeys(noise if self.solved_for == "noise" else [self.solved_for])
@@ -90,9 +86,9 @@ class SamplePlan:
         }
 
     def _noise(self) -> str:
-        mixture, noise = self.setting.mixture, self.setting.noise
-        if isinstance(noise, CCNoise):
-            plus, minus = float(noise.rho_plus), float(noise.rho_minus)
+        mixture = self.setting.mixture
+        if noise := self.setting.flips:
+            plus, minus = noise.rho_plus, noise.rho_minus
             return f"flip rates ρ₊ = {plus:.4g}, ρ₋ = {minus:.4g} (ε = {noise.epsilon:.4g})"
         return f"α = {mixture.alpha:.4g}, β = {mixture.beta:.4g}"
 

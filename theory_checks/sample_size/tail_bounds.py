@@ -5,13 +5,13 @@ than a share η, applies a concentration inequality given the counts, and takes 
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from fairnoise._core.checks import Floats
+from fairnoise._core.stats.tails import bernstein_tail, hoeffding_tail
 
-from .gap_setting import Event, GapSetting, Rates
+from .gap_setting import GapEvent, GapSetting, Rates
 
 ETA = 1 / (1 + np.geomspace(1e18, 1e-3, 2000))
 
@@ -27,7 +27,7 @@ def normal_miss(setting: GapSetting, n: float, rates: Rates, margin: float) -> f
     return miss
 
 
-def _typical(event: Event, n: float, gap: float, margin: float) -> tuple[Floats, Floats, Floats]:
+def _typical(event: GapEvent, n: float, gap: float, margin: float) -> tuple[Floats, Floats, Floats]:
     """For each η: P(atypical counts), and otherwise the least counts and the noisy margin left."""
     counted = (
         event.shares if event.flips or event.scale_known else np.r_[event.shares, event.totals]
@@ -46,10 +46,6 @@ def _typical(event: Event, n: float, gap: float, margin: float) -> tuple[Floats,
     return atypical, np.outer(n * event.shares, 1 - ETA), np.maximum(left, 0)
 
 
-def _hoeffding(counts: Floats, left: Floats) -> Any:
-    return np.exp(-2 * left**2 / (1 / counts).sum(axis=0))
-
-
 def bound_miss(
     setting: GapSetting,
     n: float,
@@ -65,15 +61,16 @@ def bound_miss(
         atypical, counts, left = _typical(
             event, float(n), abs(pair[0] - pair[1]) if pair else 1, margin
         )
+        ranges = (1 / counts).sum(axis=0)
         if method == "hoeffding":
-            tail = 2 * _hoeffding(counts, left)
+            tail = 2 * hoeffding_tail(left, ranges)
         elif method == "bernstein":
             noisy = np.array(event.noisy_rates(*(pair or (0.5, 0.5))))
-            spread = 2 * (noisy * (1 - noisy)) @ (1 / counts) + 2 * left / (3 * counts.min(axis=0))
-            tail = 2 * np.exp(-(left**2) / np.maximum(spread, 1e-300))
+            variance = (noisy * (1 - noisy)) @ (1 / counts)
+            tail = 2 * bernstein_tail(left, variance, 1 / counts.min(axis=0))
         else:
             growth = math.log(2) + vc_dimension * (1 + np.log(np.maximum(counts / vc_dimension, 1)))
             expected = np.sqrt(2 * growth / counts).sum(axis=0)
-            tail = _hoeffding(counts, np.maximum(left - expected, 0))
+            tail = hoeffding_tail(np.maximum(left - expected, 0), ranges)
         total += float((atypical + tail).min())
     return min(total, 1.0)

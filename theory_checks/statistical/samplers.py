@@ -11,12 +11,14 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.special import bdtr, bdtrc
 
+from fairnoise._core.checks import Floats
+from fairnoise._core.stats.binomial import range_pvalue
 from fairnoise.simulator import (
     CCNoise,
     Component,
     GaussianPopulation,
+    KnownNoise,
     LabelFlips,
     MatrixNoise,
     MCNoise,
@@ -24,6 +26,7 @@ from fairnoise.simulator import (
     SampledPopulation,
     corrupt,
 )
+from fairnoise.simulator.noise.channel import Noise
 from fairnoise.theory_checks.claims.truth import as_population
 from fairnoise.theory_checks.exact.distribution import Distribution, flip_matrix
 
@@ -58,19 +61,22 @@ def _compare(draw: Draw, law: Distribution, rng: np.random.Generator) -> Finding
         expected[cell] = mass
     counts = np.bincount(np.ravel_multi_index(tuple(cells), shape), minlength=expected.size)
     chance = expected.ravel()
-    tails = np.minimum(bdtr(counts, len(x), chance), bdtrc(counts - 1, len(x), chance))
+    tails = range_pvalue(counts, len(x), chance, chance)
     p_value = min(1.0, 2 * len(law.mass) * float(tails.min()))
     return Finding(p_value > FALSE_ALARM, len(x), "row", f"p = {p_value:.2g}")
 
 
 def _sample(
-    population: Population, noise: Any, point: Callable[[Any], Any], rng: np.random.Generator
+    population: Population,
+    noise: Noise | None,
+    point: Callable[[Any], Any],
+    rng: np.random.Generator,
 ) -> tuple[Any, Any, Any, Any]:
     sample = population.sample(ROWS, noise, rng=rng)
     return point(sample.X), sample.y, sample.a, sample.a_noisy
 
 
-def _corrupted_rows(noise: Any, rng: np.random.Generator) -> tuple[Any, Any, Any, Any]:
+def _corrupted_rows(noise: KnownNoise, rng: np.random.Generator) -> tuple[Any, Any, Any, Any]:
     x, y, a, _ = _sample(as_population(TWO_GROUPS), None, np.ravel, rng)
     return x, y, a, corrupt(a, noise, rng)
 
@@ -100,7 +106,7 @@ def _gaussian() -> tuple[Population, Distribution]:
     return GaussianPopulation(components), law
 
 
-def _exponential(scale: float, n: int, rng: np.random.Generator) -> Any:
+def _exponential(scale: float, n: int, rng: np.random.Generator) -> Floats:
     return rng.exponential(scale, n)
 
 
@@ -119,7 +125,7 @@ def sampler_checks() -> Iterator[StatisticalCheck]:
         CCNoise(FLIPS.rho_plus + 0.04, FLIPS.rho_minus),
     )
     matrix = np.array(MATRIX, dtype=float)
-    settings: dict[str, tuple[str, Callable[..., Any], Distribution, Any, Any]] = {
+    settings: dict[str, tuple[str, Callable[..., Any], Distribution, Noise, Noise]] = {
         "mc": (
             "A finite population under MC noise",
             partial(_sample, finite, point=np.ravel),

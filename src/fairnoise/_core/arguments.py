@@ -5,12 +5,11 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar, cast
 
-import numpy as np
 import pandas as pd
 
-from .checks import check_instance
+from .checks import check_instance, check_path
+from .checks import check_switch as check_switch
 from .errors import InputError, unknown
-from .files import reachable_path
 
 T = TypeVar("T")
 
@@ -29,13 +28,6 @@ def check_text(name: str, value: T, *, optional: bool = False) -> T:
     return check_type(name, value, str | None if optional else str, "text")
 
 
-def check_switch(name: str, value: object) -> bool:
-    """True or false, also as numpy's or as 0 and 1."""
-    if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
-        raise _refuse(name, "true or false", value)
-    return bool(value)
-
-
 def check_function(name: str, value: object, *, optional: bool = False) -> None:
     if not callable(value) and not (optional and value is None):
         raise _refuse(name, "a function", value)
@@ -43,7 +35,7 @@ def check_function(name: str, value: object, *, optional: bool = False) -> None:
 
 def check_base(base: object) -> Path:
     """The folder in which relative paths start. Empty text, as dirname gives, is this one."""
-    return Path() if isinstance(base, str) and not base else reachable_path("base", base)
+    return Path() if isinstance(base, str) and not base else check_path("base", base)
 
 
 def as_list(name: str, values: Any, item: type | UnionType, expected: str) -> list[Any]:

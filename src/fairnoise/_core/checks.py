@@ -14,16 +14,17 @@ from .errors import InputError, warn
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
+Numbers: TypeAlias = float | Floats | Ints
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
 T = TypeVar("T")
 
 
-def is_symbolic(*values: Any) -> bool:
+def is_symbolic(*values: object) -> bool:
     """Whether any value holds a symbol, such as sympy's. Its range cannot be checked."""
     return any(getattr(value, "free_symbols", None) for value in values)
 
 
-def check_number(name: str, value: Any) -> float:
+def check_number(name: str, value: object) -> float:
     """A finite real number, returned as it came so that a Fraction stays exact."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise InputError(f"{name} must be a number; got {value!r}")
@@ -32,17 +33,17 @@ def check_number(name: str, value: Any) -> float:
     return value  # type: ignore[return-value]
 
 
-def check_rate(name: str, value: Any, *, strict: bool = False) -> float:
+def check_rate(name: str, value: object, *, strict: bool = False) -> float:
     """A probability; with `strict`, neither 0 nor 1."""
     if is_symbolic(value):
-        return value  # type: ignore[no-any-return]
+        return value  # type: ignore[return-value]
     rate = check_number(name, value)
     if not (0 < rate < 1 if strict else 0 <= rate <= 1):
         raise InputError(f"{name} must be in {'(0, 1)' if strict else '[0, 1]'}; got {rate}")
     return rate
 
 
-def check_positive(name: str, value: Any, *, zero: bool = False) -> float:
+def check_positive(name: str, value: object, *, zero: bool = False) -> float:
     """A finite number above 0, or from 0 up with `zero`."""
     number = check_number(name, value)
     if number < 0 or (number == 0 and not zero):
@@ -50,7 +51,7 @@ def check_positive(name: str, value: Any, *, zero: bool = False) -> float:
     return number
 
 
-def check_count(name: str, value: Any, *, minimum: int = 1) -> int:
+def check_count(name: str, value: object, *, minimum: int = 1) -> int:
     """A whole number from `minimum` up."""
     number = check_number(name, value)
     if number != int(number) or number < minimum:
@@ -170,29 +171,46 @@ def as_rng(seed: Seed) -> np.random.Generator:
         ) from None
 
 
-def check_flag(name: str, value: Any) -> bool:
-    """True or false, and nothing that merely counts as one."""
-    if not isinstance(value, bool):
-        raise InputError(f"{name} must be true or false; got {value!r}")
-    return value
+def check_switch(name: str, value: object) -> bool:
+    """True or false, also as numpy's or as 0 and 1."""
+    if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
+        raise InputError(f"{name} must be true or false; got {value!r:.80}")
+    return bool(value)
 
 
-def check_instance(name: str, value: Any, kind: type[T], wanted: str = "") -> T:
+check_flag = check_switch
+
+
+def check_instance(name: str, value: object, kind: type[T], wanted: str = "") -> T:
     """An instance of `kind`, which `wanted` may describe."""
     if not isinstance(value, kind):
         raise InputError(f"{name} must be {wanted or f'a {kind.__name__}'}; got {value!r:.80}")
     return value
 
 
-def check_label(name: str, value: Any) -> int:
+def check_label(name: str, value: object) -> int:
     """The number 0 or 1."""
     if not isinstance(value, numbers.Real) or value not in (0, 1):
         raise InputError(f"{name} must be 0 or 1; got {value!r}")
     return int(value == 1)
 
 
-def as_path(name: str, value: Any) -> Path:
-    """The path of a file or a folder."""
-    if not isinstance(value, str | os.PathLike) or not os.fspath(value) or "\0" in str(value):
+def as_path(name: str, value: object) -> Path:
+    """The path of a file or a folder, without asking the system."""
+    text = os.fspath(value) if isinstance(value, str | os.PathLike) else None
+    if not isinstance(text, str) or not text or "\0" in text:
         raise InputError(f"{name} must be a path; got {value!r:.80}")
-    return Path(value)
+    return Path(text)
+
+
+def check_path(name: str, value: object) -> Path:
+    """A path that the system could hold, whether or not anything is there."""
+    path = as_path(name, value)
+    try:
+        path.stat()
+    except FileNotFoundError:
+        pass
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"{name} cannot be {str(path)!r:.200}: {cause}") from None
+    return path

@@ -1,4 +1,4 @@
-"""Paths, and writing a file so that it is either whole or absent."""
+"""Writing a file so that it is either whole or absent."""
 
 import os
 import shutil
@@ -9,24 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from .checks import as_path
-from .errors import InputError
+from .checks import check_path
 
 T = TypeVar("T")
 WAIT_SECONDS = 2.0
 
 
-def reachable_path(name: str, value: object) -> Path:
-    """A path that the system could hold, whether or not anything is there."""
-    path = as_path(name, value)
-    try:
-        path.stat()
-    except FileNotFoundError:
-        pass
-    except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"{name} cannot be {str(path)!r:.200}: {cause}") from None
-    return path
+reachable_path = check_path
 
 
 def patiently(action: Callable[[], T], *, wait: bool = True) -> T:

@@ -1,5 +1,6 @@
 """Small matrices of numbers, fractions or symbols."""
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -14,23 +15,27 @@ def as_array(rows: Any) -> NDArray[Any]:
     return entries if is_symbolic(*entries.flat) else entries.astype(float)
 
 
-def _minor(matrix: NDArray[Any], row: int, column: int) -> NDArray[Any]:
-    return np.delete(np.delete(matrix, row, axis=0), column, axis=1)
+def inverse(matrix: NDArray[Any]) -> NDArray[Any]:
+    """The inverse, which is exact for an array of objects. A singular one raises LinAlgError."""
+    if matrix.dtype != object:
+        return np.linalg.inv(matrix)
+    # Gauss–Jordan elimination. Whole numbers become Fractions, so that division keeps them exact.
+    k = len(matrix)
+    rows = np.hstack([matrix, np.eye(k, dtype=object)]) * np.array(Fraction(1))
+    for i in range(k):
+        pivot = next((j for j in range(i, k) if rows[j, i] != 0), None)
+        if pivot is None:
+            raise np.linalg.LinAlgError("Singular matrix")
+        rows[[i, pivot]] = rows[[pivot, i]]
+        scaled = rows[i] / rows[i, i]
+        rows = rows - np.outer(rows[:, i], scaled)
+        rows[i] = scaled
+    return np.asarray(rows[:, k:])
 
 
 def determinant(matrix: NDArray[Any]) -> Any:
     """By cofactors, which need no pivot and so no comparison."""
     if len(matrix) == 1:
         return matrix[0, 0]
-    return sum((-1) ** j * x * determinant(_minor(matrix, 0, j)) for j, x in enumerate(matrix[0]))
-
-
-def inverse(matrix: NDArray[Any]) -> NDArray[Any]:
-    """The inverse, which is exact for an array of objects."""
-    if matrix.dtype != object:
-        return np.linalg.inv(matrix)
-    places = range(len(matrix))
-    adjugate = [
-        [(-1) ** (i + j) * determinant(_minor(matrix, j, i)) for j in places] for i in places
-    ]
-    return np.asarray(np.array(adjugate, dtype=object) / determinant(matrix))
+    minors = (np.delete(matrix[1:], j, axis=1) for j in range(len(matrix)))
+    return sum((-1) ** j * matrix[0, j] * determinant(minor) for j, minor in enumerate(minors))

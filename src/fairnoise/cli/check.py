@@ -39,7 +39,8 @@ def command(file: Path | None, examples: int, seed: int, verbose: bool, as_json:
       fairnoise check
       fairnoise check examples/conjecture_holds.py --examples 1000
     """
-    from fairnoise.theory_checks import CheckResult, load_claims, run_checks
+    from fairnoise.theory_checks import CheckResult, run_checks
+    from fairnoise.theory_checks.runner import load_claims
 
     out = sys.stdout
 

@@ -1,14 +1,20 @@
 """`fairnoise samplesize`."""
 
+from __future__ import annotations
+
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .._core.errors import InputError
 from ._options import engine_options, finish
 from ._table_options import table_options
+
+if TYPE_CHECKING:
+    from fairnoise.simulator import KnownNoise
+    from fairnoise.theory_checks import SamplePlan
 
 DEFAULT_NOISY_RATE = 0.5
 _NOISE = ("alpha", "beta", "rho_plus", "rho_minus", "epsilon")
@@ -22,22 +28,24 @@ def _take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _plans(
-    noise: Any,
+    noise: KnownNoise,
     constraint: str,
     n: int | None,
     margin: float | None,
     rates: dict[str, Any],
     **how: Any,
-) -> list[Any]:
+) -> list[SamplePlan]:
+    import numpy as np
+
     from fairnoise.simulator import CCNoise
     from fairnoise.theory_checks import GapSetting, margin_afforded, noise_afforded, rows_needed
 
     how |= _take(rates, ("rate1", "rate0"))
     if rates["noisy_rate"] is None and rates["base_rate"] is None:
-        if (
-            isinstance(noise, CCNoise)
-            and max(noise.rho_plus, noise.rho_minus) >= DEFAULT_NOISY_RATE
-        ):
+        true_shares = noise.joint(np.array([1 - DEFAULT_NOISY_RATE, DEFAULT_NOISY_RATE])).sum(
+            axis=1
+        )
+        if true_shares.min() < 1e-12:
             raise InputError(
                 f"these flip rates cannot give the default P(Ã=1) = {DEFAULT_NOISY_RATE}: give "
                 "--noisy-rate or --base-rate"

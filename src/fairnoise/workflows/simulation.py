@@ -8,10 +8,7 @@ import pandas as pd
 from fairnoise._core.checks import check_count
 from fairnoise._core.errors import InputError
 from fairnoise._core.files import atomic
-from fairnoise.simulator import (
-    get_population,
-    save_noise,
-)
+from fairnoise.simulator import get_population, save_noise
 from fairnoise.simulator.noise.files import noise_path
 from fairnoise.simulator.noise.registry import noise_from
 

@@ -1,27 +1,25 @@
 """Exact tests of a binomial rate, and Clopper and Pearson's limits at a one-sided `risk`."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import bdtr, bdtrc, betaincinv
 
-from fairnoise._core.checks import Floats
+from fairnoise._core.checks import Floats, Numbers
 
 
-def lower_limit(count: Any, size: Any, risk: float) -> Floats:
+def lower_limit(count: Numbers, size: Numbers, risk: float) -> Floats:
     return np.where(count > 0, betaincinv(np.maximum(count, 1), size - count + 1, risk), 0.0)
 
 
-def upper_limit(count: Any, size: Any, risk: float) -> Floats:
+def upper_limit(count: Numbers, size: Numbers, risk: float) -> Floats:
     return np.where(count < size, betaincinv(count + 1, np.maximum(size - count, 1), 1 - risk), 1.0)
 
 
-def share_limits(count: Any, size: Any, risk: float) -> Floats:
+def share_limits(count: Numbers, size: Numbers, risk: float) -> Floats:
     """The lower limits stacked on the upper ones."""
     return np.array([lower_limit(count, size, risk), upper_limit(count, size, risk)])
 
 
-def range_pvalue(count: Any, size: Any, least: Any, most: Any) -> Floats:
+def range_pvalue(count: Numbers, size: Numbers, least: Numbers, most: Numbers) -> Floats:
     """The smaller one-sided exact p-value against a rate between `least` and `most`."""
     tails: Floats = np.minimum(bdtr(count, size, least), bdtrc(count - 1, size, most))
     return tails

@@ -1,13 +1,12 @@
 """The one reader of users' tables: data frames, delimited text, Parquet, xlsx and Stata."""
 
-from .arguments import TableFormat, check_path, check_values
+from .arguments import TableFormat, check_values
 from .cells import Column, fold, listing
 from .read import complete_rows, read_columns
 
 __all__ = [
     "Column",
     "TableFormat",
-    "check_path",
     "check_values",
     "complete_rows",
     "fold",

@@ -2,37 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, unknown, warn
-
-
-def check_path(name: str, value: object) -> Path:
-    """A path that the system could have. Nothing need be there yet."""
-    text = os.fspath(value) if isinstance(value, str | os.PathLike) else None
-    if not isinstance(text, str) or not text:
-        raise InputError(f"{name} must be a path; got {value!r:.60}")
-    try:
-        os.stat(text)
-    except FileNotFoundError:
-        pass
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"{name} cannot be the path {text!r:.200}: {cause}") from None
-    return Path(text)
-
-
-def check_switch(name: str, value: object) -> bool:
-    """True or false, for which 1 and 0 may stand."""
-    if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
-        raise InputError(f"{name} must be True or False; got {value!r:.60}")
-    return bool(value)
 
 
 def check_values(name: str, values: object, *, single: bool = False) -> list[Any]:

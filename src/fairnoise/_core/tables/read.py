@@ -15,8 +15,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..checks import check_path
 from ..errors import FairnoiseWarning, InputError, unknown
-from .arguments import TableFormat, check_path
+from .arguments import TableFormat
 from .cells import Column, fold, listing
 from .formats import check_rows, file_format, reading
 from .frames import Frame, as_frame, plain

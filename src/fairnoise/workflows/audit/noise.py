@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import check_number
+from fairnoise._core.checks import check_number, check_path
 from fairnoise._core.errors import FairnoiseWarning, InputError
-from fairnoise._core.tables import check_path, check_values, fold, listing
+from fairnoise._core.tables import check_values, fold, listing
 from fairnoise.simulator import (
     KnownNoise,
     load_noise,

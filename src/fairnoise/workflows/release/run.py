@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 import re
-import warnings
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fairnoise._core.checks import Ints, check_count, check_positive
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.checks import Ints, check_count, check_path, check_positive, check_switch
+from fairnoise._core.errors import InputError, warn
 from fairnoise._core.files import atomic
-from fairnoise._core.tables import Column, TableFormat, check_path, check_values, listing
-from fairnoise._core.tables.arguments import check_switch
+from fairnoise._core.tables import Column, TableFormat, check_values, listing
 from fairnoise.simulator import save_noise
 from fairnoise.simulator.groups import MAX_GROUPS
 from fairnoise.simulator.noise.files import noise_path
@@ -61,7 +59,9 @@ class Release:
             )
         if not self.private:
             lines.append("A seed was used, so there is no privacy guarantee. Do not publish this.")
-        return "\n".join(lines + [str(self.leak)] * (self.leak is not None))
+        if self.leak is not None:
+            lines.append(str(self.leak))
+        return "\n".join(lines)
 
 
 def randomised_response(
@@ -167,11 +167,9 @@ def release(
     random_bytes: Callable[[int], bytes] = os.urandom
     if seed is not None:
         random_bytes = np.random.default_rng(check_count("seed", seed, minimum=0)).bytes
-        message = "a seed voids the privacy guarantee: whoever guesses it can undo the flips"
-        warnings.warn(message, FairnoiseWarning, stacklevel=2)
+        warn("a seed voids the privacy guarantee: whoever guesses it can undo the flips")
     if path is not None and os.path.exists(noise_path(path)):
-        message = f"{noise_path(path)} says the input is noisy already; the new file omits that"
-        warnings.warn(message, FairnoiseWarning, stacklevel=2)
+        warn(f"{noise_path(path)} says the input is noisy already; the new file omits that")
     rows = sample_rows(len(codes))
     published = source.published(rows)
     screen(published, codes[rows], names)

@@ -1,32 +1,32 @@
 """A sample-size question's rates, read from a user's table."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.checks import Floats
+from fairnoise._core.errors import InputError, warn
 from fairnoise._core.tables import TableFormat, complete_rows, read_columns
-from fairnoise.simulator import KnownNoise, MCNoise
+from fairnoise.simulator import KnownNoise
 from fairnoise.simulator.measures.gaps import cell_totals
 from fairnoise.simulator.measures.registry import get_constraint
+from fairnoise.simulator.noise.registry import noise_from
 from fairnoise.simulator.noise.unmixing import Unmixing
 
 
-def _clean_rates(what: str, part: Unmixing, totals: Any) -> list[float]:
+def _clean_rates(what: str, part: Unmixing, totals: Floats) -> list[float]:
     """The true groups' means, group 1 first, from the observed groups' totals."""
     if not part.usable:
         raise InputError(f"the table has too few rows to give {what} under this noise")
     rates = part.weights @ (totals / part.rows)
     if rates.min() < -1e-9 or rates.max() > 1 + 1e-9:
-        message = f"corrected for the noise, {what} are {rates.round(3)}; they are cut to [0, 1]"
-        warnings.warn(message, FairnoiseWarning, stacklevel=3)
+        warn(f"corrected for the noise, {what} are {rates.round(3)}; they are cut to [0, 1]")
     return [float(rate) for rate in rates.clip(0, 1)[::-1]]
 
 
 def read_pilot(
-    source: Any,
+    source: object,
     noise: KnownNoise,
     constraint: str,
     *,
@@ -54,7 +54,7 @@ def read_pilot(
         raise InputError(f"the noise is asymmetric: give `groups`, group 0 first, to order {names}")
 
     y = columns["label"].binary(positive).astype(np.int64) if needs_label else 0 * a
-    counts, applied = cell_totals(None, a, y, 2), MCNoise(0.0, 0.0) if true_groups else noise
+    counts, applied = cell_totals(None, a, y, 2), noise_from() if true_groups else noise
     applied.check_plausible(counts, rule.labels)
     found: dict[str, Any] = {"base_rate" if true_groups else "noisy_rate": float(a.mean())}
     if rule.labels != (None,):
@@ -66,7 +66,7 @@ def read_pilot(
             _clean_rates(
                 "the classifier's rates",
                 applied.in_event(counts, event),
-                np.bincount(a[rows], loss[rows], 2),
+                np.bincount(a[rows], loss[rows], 2).astype(float),
             )
             for event, rows in zip(rule.labels, rule.rows(y), strict=True)
         ]

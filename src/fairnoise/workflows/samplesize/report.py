@@ -4,18 +4,18 @@ import inspect
 import json
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import check_count
+from fairnoise._core.checks import check_count, check_path, check_switch
 from fairnoise._core.errors import InputError, unknown
-from fairnoise._core.tables.arguments import check_path, check_switch
-from fairnoise.benchmarks import Study, Suite, run_studies, versions, write_json
+from fairnoise.benchmarks import Study, Suite
+from fairnoise.benchmarks.execution.engine import run_studies
+from fairnoise.benchmarks.storage.manifest import versions, write_json
 from fairnoise.reports import Report, write_report
-from fairnoise.simulator import CCNoise
+from fairnoise.simulator.noise.registry import noise_from
 from fairnoise.theory_checks import SamplePlan
 
 FORMAT = 1
@@ -27,8 +27,7 @@ LARGEST_N = 10**15
 def _noise_ladder(plan: SamplePlan) -> tuple[dict[str, float], list[dict[str, float]]]:
     """The plan's noise as a study's axes, and its multiples from none to half the scale."""
     setting = plan.setting
-    names = ("rho_plus", "rho_minus") if isinstance(setting.noise, CCNoise) else ("alpha", "beta")
-    own = {name: float(getattr(setting.noise, name)) for name in names}
+    own = (setting.flips or setting.mixture).parameters
     total, ladder = sum(own.values()), [own]
     for kept in (
         1,
@@ -42,7 +41,7 @@ def _noise_ladder(plan: SamplePlan) -> tuple[dict[str, float], list[dict[str, fl
             for name, rate in own.items()
         }
         try:
-            replace(setting, noise=replace(setting.noise, **rates))  # type: ignore[arg-type]
+            setting.with_noise(noise_from(**rates))
         except InputError:  # No population shows the given share of group 1 under this noise.
             continue
         ladder.append(rates)
@@ -124,7 +123,7 @@ def sample_size_report(
         raise InputError(f"plans must be one SamplePlan or several; got {plans!r:.60}")
     out, full = check_path("out", out), check_switch("full", full)
     if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file; out must name a folder")
+        raise InputError(f"{out} is a file; `out` must name a folder")
     if not isinstance(note, str):
         raise InputError(f"note must be text; got {note!r:.60}")
     _check_options(options)
