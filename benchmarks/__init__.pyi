@@ -1,5 +1,4 @@
 from .execution.engine import replay as replay
-from .execution.engine import run_studies as run_studies
 from .execution.engine import run_study as run_study
 from .performance.measures import summarize as summarize
 from .spec.kind import Axis as Axis
@@ -12,7 +11,5 @@ from .spec.study import Study as Study
 from .spec.study import Suite as Suite
 from .spec.study import Target as Target
 from .spec.study_file import read_study as read_study
-from .storage.manifest import versions as versions
-from .storage.manifest import write_json as write_json
 from .storage.results import Results as Results
 from .storage.results import load as load
