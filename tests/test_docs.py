@@ -1,4 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and its reference names exist."""
+"""The manual's examples run, its links lead somewhere, and its reference lists what is exported."""
 
 import importlib
 import re
@@ -12,6 +12,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = {
     page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
+FOLDERS = "simulator estimators learners theory_checks benchmarks reports".split()
+PACKAGES = ["fairnoise", *(f"fairnoise.{folder}" for folder in FOLDERS)]
+REFERENCE = {section.split()[0]: section for section in PAGES["reference.md"].split("\n## ")[1:]}
 BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -48,10 +51,22 @@ def test_links(name):
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in PAGES[Path(target).name].lower()
 
 
-def test_every_name_in_the_reference_exists_and_is_documented():
-    sections = PAGES["reference.md"].split("\n## ")[1:]
-    assert len(sections) == 7
-    for section in sections:
-        module = importlib.import_module(section.split()[0])
-        for name in re.findall(r"`(\w+)`", section):
-            assert getattr(module, name).__doc__, name
+@pytest.mark.parametrize("package", PACKAGES)
+def test_a_package_exports_the_names_in_the_reference_and_documents_them(package, request):
+    if package == "fairnoise.theory_checks":
+        reason = "benchmarks takes seven internal names from the package, not from their modules"
+        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
+    module = importlib.import_module(package)
+    exported = {name for name in module.__all__ if f"{package}.{name}" not in PACKAGES}
+    assert exported == set(re.findall(r"`(\w+)`", REFERENCE[package]))
+    for name in exported:
+        assert getattr(module, name).__doc__, name
+
+
+def test_the_files_that_the_architecture_names_exist():
+    paths = re.findall(r"`([\w.]+/[\w./]*)`", PAGES["architecture.md"])
+    missing = [
+        p for p in paths if not (ROOT / p).exists() and not (ROOT / "src/fairnoise" / p).exists()
+    ]
+    assert paths
+    assert not missing

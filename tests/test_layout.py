@@ -68,7 +68,8 @@ def test_each_dependency_is_used():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     needed = {line.partition(">=")[0].replace("-", "_") for line in project["dependencies"]}
     used = {name.partition(".")[0] for module in MODULES for name in imports(module)}
-    assert needed - used == {"scikit_learn"}  # imported as sklearn
+    # The first is imported as sklearn. The formulas take the second's symbols without importing it.
+    assert needed - used == {"scikit_learn", "sympy"}
 
 
 def test_a_wheel_runs_beside_a_users_own_estimators_py(tmp_path):
@@ -91,3 +92,11 @@ assert fairnoise.run(study, "out", workers=1).ok
 """
     subprocess.run([sys.executable, "-c", code], cwd=work, check=True)
     assert (work / "out/report.html").is_file()
+
+
+def test_the_targets_of_mutation_and_their_tests_exist():
+    table = tomllib.loads((ROOT / "tests/mutation/targets.toml").read_text(encoding="utf-8"))
+    for target, arguments in table.items():
+        file, _, name = target.partition("::")
+        assert name in (ROOT / file).read_text(encoding="utf-8"), target
+        assert all((ROOT / each).is_file() for each in arguments if each.endswith(".py")), target
