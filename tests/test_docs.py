@@ -52,10 +52,7 @@ def test_links(name):
 
 
 @pytest.mark.parametrize("package", PACKAGES)
-def test_a_package_exports_the_names_in_the_reference_and_documents_them(package, request):
-    if package == "fairnoise.theory_checks":
-        reason = "benchmarks takes seven internal names from the package, not from their modules"
-        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
+def test_a_package_exports_the_names_in_the_reference_and_documents_them(package):
     module = importlib.import_module(package)
     exported = {name for name in module.__all__ if f"{package}.{name}" not in PACKAGES}
     assert exported == set(re.findall(r"`(\w+)`", REFERENCE[package]))

@@ -14,10 +14,9 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from fairnoise._core.arguments import check_switch, check_text, check_type
-from fairnoise._core.checks import Ints, check_count
+from fairnoise._core.arguments import check_text, check_type
+from fairnoise._core.checks import Ints, check_count, check_path, check_switch
 from fairnoise._core.errors import InputError, unknown
-from fairnoise._core.files import reachable_path
 from fairnoise.benchmarks.spec.plan import Plan, make_plan
 from fairnoise.benchmarks.spec.row import keeping_globals
 from fairnoise.benchmarks.spec.study import Study, Suite
@@ -129,7 +128,7 @@ def run_studies(
     check_text("scheduler", scheduler, optional=True)
     check_text("command", command, optional=True)
     check_type("the study", work, Study | Suite, "a Study or a Suite")
-    folder = reachable_path("out", out)
+    folder = check_path("out", out)
     plans = [make_plan(study) for study in (work.studies if isinstance(work, Suite) else [work])]
     with ExitStack() as stack:
         pool = stack.enter_context(open_pool(workers, scheduler, [plan.job for plan in plans]))

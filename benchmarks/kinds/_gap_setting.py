@@ -10,7 +10,8 @@ from fairnoise.benchmarks.spec.populations import RATE_AXES
 from fairnoise.benchmarks.spec.row import Scalar, Values
 from fairnoise.simulator.measures.registry import CONSTRAINTS
 from fairnoise.simulator.noise.registry import noise_from
-from fairnoise.theory_checks import GapSetting, Rates
+from fairnoise.theory_checks import GapSetting
+from fairnoise.theory_checks.sample_size.gap_setting import Rates
 
 # The recorded exact values stop at sums of this many terms, about 35,000 rows.
 EXACT_TERMS = 1.2e6

@@ -6,7 +6,7 @@ import warnings
 from functools import partial
 from typing import Any
 
-from fairnoise._core.checks import check_flag, check_positive, check_rate
+from fairnoise._core.checks import check_positive, check_rate, check_switch
 from fairnoise._core.errors import FairnoiseWarning, InputError
 from fairnoise.benchmarks.methods.own import check_method, train_own
 from fairnoise.benchmarks.methods.registry import METHODS, OPTIONS, Method
@@ -36,7 +36,7 @@ AXES = {
     **dict.fromkeys(ASSUMED, Axis(check=check_rate)),
     "method": Axis("cor_scale", choices=METHODS.keys, plugin=check_method),
     **OPTIONS,
-    "timed": Axis(False, check=check_flag),
+    "timed": Axis(False, check=check_switch),
 }
 OUTPUTS = {
     "absolute_gap": "absolute gap",

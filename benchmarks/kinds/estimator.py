@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairnoise import estimators
-from fairnoise._core.checks import as_matrix, check_count, check_flag, check_positive
+from fairnoise._core.checks import as_matrix, check_count, check_positive, check_switch
 from fairnoise._core.errors import InputError
 from fairnoise.benchmarks.spec.kind import Axis, Kind, Outputs
 from fairnoise.benchmarks.spec.populations import (
@@ -118,7 +118,7 @@ KIND = with_population(
             "estimator": Axis("auto", choices=estimators.names, plugin=_check_plugin),
             "labelled": Axis(200, check=check_count),
             "kernel_rows": Axis(400, check=check_count),
-            "timed": Axis(False, check=check_flag),
+            "timed": Axis(False, check=check_switch),
         },
         outputs={
             "alpha_hat": "estimated α",

@@ -10,8 +10,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from fairnoise._core.arguments import as_list, check_function, check_switch, check_text, check_type
-from fairnoise._core.checks import check_count
+from fairnoise._core.arguments import as_list, check_function, check_text, check_type
+from fairnoise._core.checks import check_count, check_switch
 from fairnoise._core.errors import InputError, unknown
 from fairnoise.benchmarks import kinds
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from fairnoise._core.arguments import check_base
+from fairnoise._core.checks import check_path
 from fairnoise._core.errors import InputError, unknown
-from fairnoise._core.files import reachable_path
 from fairnoise._core.plugin_sources import Sources, read_sources
 from fairnoise._core.plugins import load_sources
 
@@ -92,7 +92,7 @@ class Plugin:
             label = label or _label(value)
             return cls(label, digest, label, _pickle_by_value(value, modules), imports)
         file, _, name = value.rpartition(":")
-        sources = read_sources(reachable_path("a plug-in's file", base / os.path.expanduser(file)))
+        sources = read_sources(check_path("a plug-in's file", base / os.path.expanduser(file)))
         label = label or f"{sources.main_file}:{name}"
         digest = hashlib.sha256(f"{name}\n{sources.text}".encode()).hexdigest()
         neighbours = sources.files.keys() - {sources.main}

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from fairnoise._core.arguments import check_base, check_switch
+from fairnoise._core.arguments import check_base
+from fairnoise._core.checks import check_path, check_switch
 from fairnoise._core.errors import InputError, unknown
-from fairnoise._core.files import reachable_path
 from fairnoise._core.text import read_text
 
 from .study import Study, Suite, Target
@@ -27,7 +27,7 @@ def study_names() -> list[str]:
 
 def study_path(source: str | os.PathLike[str], base: Path = Path()) -> Path:
     """The file of a built-in study's name, or of a path."""
-    given, base = reachable_path("the study", source), check_base(base)
+    given, base = check_path("the study", source), check_base(base)
     if source in study_names():
         return _BUILT_IN / f"{source}.toml"
     path = base / os.path.expanduser(given)

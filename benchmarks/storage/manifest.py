@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from fairnoise._core.arguments import check_type
+from fairnoise._core.checks import check_path
 from fairnoise._core.errors import FairnoiseWarning, InputError
-from fairnoise._core.files import atomic, reachable_path
+from fairnoise._core.files import atomic
 from fairnoise.benchmarks.spec.plan import Plan
 from fairnoise.benchmarks.spec.plugin import Plugin
 
@@ -38,7 +39,7 @@ def versions() -> dict[str, str]:
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
     """Store a dict as strict JSON."""
-    path = reachable_path("path", path)
+    path = check_path("path", path)
     if path.is_dir():
         raise InputError(f"{path} is a folder, where a file is needed")
     try:

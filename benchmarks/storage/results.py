@@ -16,8 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairnoise._core.arguments import check_type
+from fairnoise._core.checks import check_path
 from fairnoise._core.errors import InputError
-from fairnoise._core.files import patiently, reachable_path
+from fairnoise._core.files import patiently
 from fairnoise.benchmarks.execution.worker import NOTES
 
 from .checksums import open_checked
@@ -159,7 +160,7 @@ class Results:
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> Results:
         """The results in a study's folder."""
-        path = reachable_path("folder", folder)
+        path = check_path("folder", folder)
         manifest = read_manifest(path)
         return cls(read_table(path, manifest), manifest)
 
@@ -247,7 +248,7 @@ def load(folder: str | os.PathLike[str]) -> pd.DataFrame:
 
 def open_folder(folder: Path) -> tuple[str, str, dict[str, Results]]:
     """A folder's title and description, if it is a suite's, and the studies in it by name."""
-    folder = reachable_path("folder", folder)
+    folder = check_path("folder", folder)
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}")
     if (folder / MANIFEST).is_file():

@@ -71,6 +71,7 @@ def gap_sensitivity(
     For two groups the scale falls as either rate rises, so the line between the two ends covers
     every pair of rates between them. For more groups it covers that line only.
 
+    >>> from fairnoise.simulator import MCNoise
     >>> y_pred, a_noisy = [1] * 60 + [0] * 40 + [1] * 53 + [0] * 47, [1] * 100 + [0] * 100
     >>> found = gap_sensitivity(y_pred, a_noisy, MCNoise(0, 0), MCNoise(0.25, 0.25), tau=0.1)
     >>> round(found.least_gap, 3), round(found.most_gap, 3), round(found.flips_at.alpha, 3)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.base import clone
 
-from fairnoise._core.checks import check_flag
+from fairnoise._core.checks import check_switch
 from fairnoise._core.errors import InputError, unknown
 from fairnoise.estimators.noise.auto.estimator import Auto
 from fairnoise.estimators.noise.published.best_bin import BestBin
@@ -51,7 +51,7 @@ def _installed() -> dict[str, EntryPoint]:
 
 def names(*, installed: bool = True) -> list[str]:
     """The names that `get` takes; with `installed=False`, only the built-in ones."""
-    return [*FIELD, *(sorted(_installed()) if check_flag("installed", installed) else [])]
+    return [*FIELD, *(sorted(_installed()) if check_switch("installed", installed) else [])]
 
 
 def get(name: str, **params: Any) -> Any:

@@ -69,7 +69,7 @@ class NoiseTolerantClassifier(PathClassifier):
 
     Examples
     --------
-    >>> from fairnoise.simulator import get_population
+    >>> from fairnoise.simulator import MCNoise, get_population
     >>> noise = MCNoise(0.1, 0.2)
     >>> data = get_population("gaussian").sample(2000, noise, rng=0)
     >>> model = NoiseTolerantClassifier(noise=noise, tau=0.1)

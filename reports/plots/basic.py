@@ -12,14 +12,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
-from fairnoise._core.arguments import (
-    as_list,
-    check_column,
-    check_switch,
-    check_text,
-    check_type,
-)
-from fairnoise._core.checks import check_count, check_number, check_positive
+from fairnoise._core.arguments import as_list, check_column, check_text, check_type
+from fairnoise._core.checks import check_count, check_number, check_positive, check_switch
 from fairnoise._core.errors import InputError
 from fairnoise.benchmarks.performance.words import show
 

@@ -13,8 +13,9 @@ from typing import Any
 import jinja2
 
 from fairnoise._core.arguments import check_type
+from fairnoise._core.checks import check_path
 from fairnoise._core.errors import InputError
-from fairnoise._core.files import atomic, reachable_path
+from fairnoise._core.files import atomic
 from fairnoise.benchmarks.storage.results import Results, open_folder
 from fairnoise.reports.plots.images import render_figure, render_formula, report_style
 
@@ -165,7 +166,7 @@ def write_report(folder: str | os.PathLike[str]) -> Report:
 
     The folder is one study's, finished or not, or has a study in each subfolder.
     """
-    folder = reachable_path("folder", folder)
+    folder = check_path("folder", folder)
     title, description, studies = open_folder(folder)
     files = _Files()
     with report_style():

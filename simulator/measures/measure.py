@@ -34,10 +34,6 @@ class Confusion(NamedTuple):
     def reads_label(self) -> bool:
         return (self.tp, self.fn) != (self.fp, self.tn)
 
-    @property
-    def reads_prediction(self) -> bool:
-        return (self.tp, self.fp) != (self.fn, self.tn)
-
 
 EVERYONE, POSITIVES, NEGATIVES = Confusion(1, 1, 1, 1), Confusion(tp=1, fn=1), Confusion(fp=1, tn=1)
 

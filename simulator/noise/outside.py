@@ -19,9 +19,9 @@ from fairnoise._core.checks import (
     as_matrix,
     as_vector,
     check_count,
-    check_flag,
     check_number,
     check_rate,
+    check_switch,
 )
 from fairnoise._core.errors import InputError
 
@@ -168,7 +168,7 @@ class ProxyGroups:
     draw: bool = False
 
     def __post_init__(self) -> None:
-        check_flag("draw", self.draw)
+        check_switch("draw", self.draw)
         if self.columns is not None:
             if not np.iterable(self.columns):
                 raise InputError(f"columns must list positions in X; got {self.columns!r}")

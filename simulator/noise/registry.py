@@ -33,10 +33,10 @@ def noise_from(n_groups: int = 2, /, noisy_rate: float | None = None, **rates: A
     given = {name: rate for name, rate in rates.items() if rate is not None}
     forms = [form for form in NOISE_FORMS if given.keys() & set(form)]
     if len(forms) > 1 or given.keys() - set(forms[0] if forms else ()):
-        choices = ", or ".join(" and ".join(form) for form in NOISE_FORMS)
+        choices = ", or ".join(" and ".join(f"`{name}`" for name in form) for form in NOISE_FORMS)
         raise InputError(f"give the noise in one form: {choices}. Got {', '.join(given)}")
     if noisy_rate is not None and (n_groups > 2 or forms not in ([], [MCNoise.rate_names])):
-        raise InputError("noisy_rate goes with alpha and beta; flips settle it themselves")
+        raise InputError("`noisy_rate` goes with `alpha` and `beta`; flips settle it themselves")
     if "epsilon" in given:
         return response_noise(given["epsilon"], n_groups)
     if not forms:
@@ -44,7 +44,7 @@ def noise_from(n_groups: int = 2, /, noisy_rate: float | None = None, **rates: A
     if n_groups > 2:
         raise InputError(
             f"{' and '.join(forms[0])} are for two groups, and there are {n_groups} groups: give "
-            "the noise as epsilon, or as a flip matrix"
+            "the noise as `epsilon`, or as a flip matrix"
         )
     kind = next(kind for kind in NOISE_KINDS.values() if kind.rate_names == forms[0])
     extra = {} if noisy_rate is None else {"noisy_rate": noisy_rate}

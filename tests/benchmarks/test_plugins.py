@@ -10,7 +10,7 @@ import pytest
 
 from fairnoise import InputError
 from fairnoise.benchmarks import Plugin, Study, load, run_study
-from fairnoise.theory_checks import load_claims
+from fairnoise.theory_checks.runner import load_claims
 
 # Ways for a function to reach the RATE of a neighbour.
 WAYS = {

@@ -46,7 +46,7 @@ def test_simulated_groups_are_audited_from_the_side_file(cli):
     [
         ("--alpha 0.6 --beta 0.6", "swap the groups"),
         ("--population gauss", "Did you mean 'gaussian'"),
-        ("--population many_groups --alpha 0.1", "epsilon"),
+        ("--population many_groups --alpha 0.1", "--epsilon"),
         ("--population discrete --dimension 3", "unknown knob"),
         ("--n 1000000000", "limit"),
         ("--out d.xlsx", "ends in"),

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from fairnoise.estimators import scale_bound, scale_lower_bound
+from fairnoise.estimators import scale_lower_bound
+from fairnoise.estimators.noise import scale_bound
 from fairnoise.simulator import CCNoise
 
 

@@ -91,7 +91,7 @@ def _signatures(reference):
 
 
 def _record(reference):
-    from fairnoise.benchmarks.kind import get_kind, kind_names
+    from fairnoise.benchmarks.spec.kind import get_kind, kind_names
 
     def choices(axis):
         return list((axis.choices() if callable(axis.choices) else axis.choices) or ())

@@ -178,9 +178,6 @@ def check_switch(name: str, value: object) -> bool:
     return bool(value)
 
 
-check_flag = check_switch
-
-
 def check_instance(name: str, value: object, kind: type[T], wanted: str = "") -> T:
     """An instance of `kind`, which `wanted` may describe."""
     if not isinstance(value, kind):

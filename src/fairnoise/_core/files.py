@@ -9,13 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from .checks import check_path
-
 T = TypeVar("T")
 WAIT_SECONDS = 2.0
-
-
-reachable_path = check_path
 
 
 def patiently(action: Callable[[], T], *, wait: bool = True) -> T:

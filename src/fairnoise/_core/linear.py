@@ -31,11 +31,3 @@ def inverse(matrix: NDArray[Any]) -> NDArray[Any]:
         rows = rows - np.outer(rows[:, i], scaled)
         rows[i] = scaled
     return np.asarray(rows[:, k:])
-
-
-def determinant(matrix: NDArray[Any]) -> Any:
-    """By cofactors, which need no pivot and so no comparison."""
-    if len(matrix) == 1:
-        return matrix[0, 0]
-    minors = (np.delete(matrix[1:], j, axis=1) for j in range(len(matrix)))
-    return sum((-1) ** j * matrix[0, j] * determinant(minor) for j, minor in enumerate(minors))

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from fairnoise._core.arguments import check_switch, check_text
-from fairnoise._core.checks import check_count
+from fairnoise._core.arguments import check_text
+from fairnoise._core.checks import check_count, check_path, check_switch
 from fairnoise._core.errors import InputError
-from fairnoise._core.files import reachable_path
 from fairnoise.benchmarks import Plugin, Study, read_study, run_study
 from fairnoise.estimators import names
 from fairnoise.estimators.noise.adapters import WrongShapeError
@@ -43,7 +42,7 @@ def bench(
     options : those of `fairnoise.run`. Only the rows that `out` lacks are computed. With
         `workers=0` nothing can stop a row, so the built-in problems run without their time limit.
     """
-    out = reachable_path("out", out)
+    out = check_path("out", out)
     if options.get("workers") is not None:
         check_count("workers", options["workers"], minimum=0)
     check_text("scheduler", options.get("scheduler"), optional=True)

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from fairnoise._core.arguments import check_switch
+from fairnoise._core.checks import check_switch
 from fairnoise._core.errors import InputError
 from fairnoise.benchmarks import Study, Suite, read_study
 from fairnoise.benchmarks.execution.engine import run_studies

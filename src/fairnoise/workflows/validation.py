@@ -8,7 +8,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from fairnoise._core.arguments import check_switch
+from fairnoise._core.checks import check_switch
 from fairnoise.benchmarks import Study, Suite, read_study
 from fairnoise.benchmarks.execution.engine import run_studies
 from fairnoise.benchmarks.storage.manifest import versions, write_json
