@@ -1,7 +1,8 @@
 from .gaps.assumption import AssumptionTest as AssumptionTest
 from .gaps.assumption import mc_assumption_test as mc_assumption_test
-from .gaps.estimate import GapEstimate as GapEstimate
 from .gaps.estimate import estimate_gap as estimate_gap
+from .gaps.proxy_tests import ProxyTests as ProxyTests
+from .gaps.result import GapEstimate as GapEstimate
 from .gaps.robust import robust_gap_bound as robust_gap_bound
 from .gaps.sensitivity import GapSensitivity as GapSensitivity
 from .gaps.sensitivity import gap_sensitivity as gap_sensitivity

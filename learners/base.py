@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -17,12 +18,14 @@ from fairnoise._core.checks import (
     as_floats,
     as_rng,
     check_aligned,
+    check_instance,
     check_lengths,
 )
 from fairnoise._core.errors import FairnoiseWarning, InputError, warn
 from fairnoise._core.features import Features, as_features, is_frame, take_rows
 from fairnoise._core.fitting import all_or_nothing
 from fairnoise.estimators.gaps.evidence.membership import CellMembership
+from fairnoise.learners.solvers.frontier import Frontier
 from fairnoise.learners.solvers.problem import Problem, Tolerance, tolerances
 from fairnoise.learners.solvers.rules import Mixture
 from fairnoise.simulator.groups import encode_groups
@@ -230,8 +233,9 @@ class ConstrainedClassifier(PathClassifier):
         return self._solve(X, problem)
 
     @all_or_nothing
-    def fit_problem(self, X: Features, y: Ints, problem: Problem) -> Self:
+    def fit_problem(self, X: Features, y: Ints, problem: Problem, reach: float = 0.0) -> Self:
         """`fit`, for a caller that has set up the problem from any kind of evidence."""
+        problem.reach = reach
         return self._solve(self._begin(X, y)[0], problem)
 
     def _solve(self, X: Features, problem: Problem) -> Self:
@@ -267,8 +271,39 @@ class ConstrainedClassifier(PathClassifier):
     def _settle(self) -> Self:
         if self._solved is None:
             raise InputError(NO_ROWS)
-        problem = self._summary
-        self._mixture = mixture = self._solved.solve(self._tolerances())
+        return self._adopt(self._solved.solve(self._tolerances()))
+
+    @property
+    def _frontier(self) -> Frontier:
+        return check_instance("the solver of a single gap", self._solved, Frontier)
+
+    def gap_range(self) -> tuple[float, float, float]:
+        """With one gap: the least signed training gap, the most accurate, and the greatest."""
+        frontier = self._frontier
+        return float(frontier.gaps[0]), frontier.free_gap, float(frontier.gaps[-1])
+
+    def at_gap(self, gap: float) -> Self:
+        """With one gap: the best classifier that has this signed training gap."""
+        other = copy.copy(self)
+        other.tau = abs(gap)
+        return other._adopt(self._frontier.at_gap(gap))
+
+    def rates_by_gap(self, X: Features) -> Callable[[float], Floats]:
+        """What `at_gap` would say of these rows, for any gap. Each rule is run once."""
+        features, frontier = self._features(X), self._frontier
+        said: dict[int, Floats] = {}
+
+        def rate(gap: float) -> Floats:
+            mixture = frontier.at_gap(gap)
+            for rule in mixture.rules:
+                if id(rule) not in said:
+                    said[id(rule)] = rule(features)
+            return np.asarray(mixture.weights @ [said[id(rule)] for rule in mixture.rules])
+
+        return rate
+
+    def _adopt(self, mixture: Mixture) -> Self:
+        problem, self._mixture = self._summary, mixture
         measure, means = self._reported(), problem.means(mixture.tally)
         self.gaps_ = dict(zip(measure.events, measure.gaps(means).tolist(), strict=True))
         self.gap_, self.error_ = float(measure.gap(means)), float(mixture.tally[-1])

@@ -6,15 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Ints
+from fairnoise._core.checks import Floats
 from fairnoise.simulator import LinearMixture
-from fairnoise.simulator.measures.measure import Measure
 from fairnoise.simulator.populations.predictors import as_linear_mixture, positive_rate
-
-
-def gapless_rate(constraint: Measure, y: Ints, weights: Floats | None = None) -> float:
-    """The most accurate constant whose gap is 0 in any population."""
-    return 0.5 if constraint.on_error else float(np.average(y, weights=weights) > 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +18,12 @@ class Blend:
     constant: float
     models: Sequence[Any] = ()
     weights: Sequence[float] = ()
+
+    @classmethod
+    def of(cls, constant: float, parts: Sequence["Blend"], share: float) -> "Blend":
+        """Follow each of `parts`, whose own weights sum to 1, with the probability `share`."""
+        models = [model for part in parts for model in part.models]
+        return cls(constant, models, [share * w for part in parts for w in part.weights])
 
     def __call__(self, X: Any) -> Floats:
         rate = np.full(X.shape[0], (1 - sum(self.weights)) * self.constant)
@@ -36,6 +36,8 @@ class Blend:
         """The probability of ignoring the features, as far as the models report theirs."""
         own = [1 - getattr(model, "constant_weight_", 0.0) for model in self.models]
         return max(0.0, 1 - float(np.dot(self.weights, own)))
+
+    constant_weight_ = constant_weight  # the name under which a model reports it
 
     def as_linear(self, columns: int) -> LinearMixture | None:
         parts = [LinearMixture(np.zeros((2, columns)), [-1, 1], [1 - self.constant, self.constant])]

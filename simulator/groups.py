@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fairnoise._core.checks import Ints, n_rows
 from fairnoise._core.errors import InputError
+from fairnoise._core.features import as_features, as_pandas
 
 MAX_GROUPS = 100
 UNLABELLED = -1  # the code of a row whose true group is not known
@@ -26,13 +27,38 @@ def check_group_labels(groups: Any, k: int) -> tuple[Hashable, ...] | None:
     return labels
 
 
-def _distinct(name: str, values: Any) -> tuple[Ints, list[Hashable]]:
+def intersections(values: Any) -> Any:
+    """One label a row, such as "f & black", from several columns; None where one is missing."""
+    import pandas as pd
+
+    shape: tuple[int, ...] = getattr(values, "shape", ())
+    if len(shape) != 2 or shape[1] < 2:
+        return values
+    columns = [column for _, column in as_pandas(as_features(values)).items()]
+    joined = columns[0].astype(str).str.cat([c.astype(str) for c in columns[1:]], sep=" & ")
+    return np.where(np.any([pd.isna(c) for c in columns], axis=0), None, joined.to_numpy(object))
+
+
+def is_present(name: str, values: Any) -> NDArray[np.bool_]:
+    """Which rows have a value in one column."""
+    import pandas as pd
+
+    return np.asarray(~pd.isna(as_column(name, values)))
+
+
+def as_column(name: str, values: Any) -> NDArray[Any]:
+    """One label per row, as an array."""
     # A list that mixes text and NaN would otherwise become text throughout.
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1 or len(array) == 0:
         raise InputError(f"{name} must hold one group per row; got shape {array.shape}")
+    return array
+
+
+def _distinct(name: str, values: Any) -> tuple[Ints, list[Hashable]]:
+    array = as_column(name, values)
     if array.dtype.kind in "iu" and array.min() >= 0 and array.max() < MAX_GROUPS:
         present = np.bincount(array) > 0
         return (np.cumsum(present) - 1)[array], list(np.flatnonzero(present).tolist())
@@ -106,23 +132,19 @@ def label_array(labels: Sequence[Hashable]) -> NDArray[Any]:
     return np.array(labels, dtype=None if len(set(map(type, labels))) == 1 else object)
 
 
-def code_subset(a_true: Any, labels: Sequence[Hashable]) -> Ints:
+def code_subset(a_true: Any, labels: Sequence[Hashable], name: str = "a_true") -> Ints:
     """The code of each true group, and UNLABELLED where it is missing (NaN or None)."""
     import pandas as pd
 
-    values = np.asarray(a_true, dtype=object)
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if values.ndim != 1:
-        raise InputError(f"a_true must hold one group per row; got shape {values.shape}")
+    values = as_column(name, a_true)
     try:
         codes, found = pd.factorize(values)
     except TypeError as error:
-        raise InputError(f"a_true must hold numbers or text that name groups ({error})") from None
+        raise InputError(f"{name} must hold numbers or text that name groups ({error})") from None
     if strangers := [value for value in found if value not in labels]:
         raise InputError(
-            f"a_true holds {strangers[:5]}, but the groups are {list(labels)}; mark the rows "
-            "outside the labelled subset with NaN or None"
+            f"{name} holds {strangers[:5]}, but the groups are {list(labels)}; mark the rows "
+            "that have none with NaN or None"
         )
     coded: Ints = np.array([*(labels.index(value) for value in found), UNLABELLED])[codes]
     return coded

@@ -1,155 +1,146 @@
 """The true gap of given predictions, estimated from noisy groups."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fairnoise._core.checks import (
     Floats,
     Ints,
+    Seed,
     as_probabilities,
+    as_rng,
     check_aligned,
     check_lengths,
-    check_rate,
 )
 from fairnoise._core.errors import warn
+from fairnoise.estimators.gaps.evidence.base import Evidence
 from fairnoise.estimators.gaps.evidence.noisy_labels import NoisyLabels
-from fairnoise.simulator import KnownNoise
+from fairnoise.estimators.gaps.evidence.registry import GroupColumns, gather
+from fairnoise.simulator.measures.calibration import occupied
 from fairnoise.simulator.measures.gaps import labels_for
 from fairnoise.simulator.measures.measure import Measure
 from fairnoise.simulator.measures.registry import get_measure
 
-from .limits import GroupMeans
+from .result import GapEstimate, summarise_gap
 
 
-@dataclass(frozen=True)
-class GapEstimate:
-    """A corrected gap with its interval.
-
-    Attributes
-    ----------
-    estimate, low, high : signed (group 1 minus group 0) for one gap between two groups, else for
-        the largest absolute gap. The estimate is NaN where the data cannot give one.
-    naive : the gap between the observed groups.
-    gaps, scales : by event, the corrected gap and, for two groups, the scale that was used.
-    n, groups : the number of rows, and the groups' labels from group 0 on.
-    notes : why the estimate is NaN, or should be distrusted.
-    """
-
-    estimate: float
-    low: float
-    high: float
-    naive: float
-    gaps: Mapping[str, float]
-    scales: Mapping[str, float]
-    constraint: str
-    confidence: float
-    n: int
-    groups: tuple[Hashable, ...]
-    notes: tuple[str, ...]
-
-
-def summarise_gap(
-    measure: Measure,
-    events: Sequence[GroupMeans],
-    naive: float,
-    groups: tuple[Hashable, ...],
-    n: int,
-    confidence: float,
+def gap_from(
+    evidence: Evidence, measure: Measure, y_pred: Floats, y: Ints, confidence: float
 ) -> GapEstimate:
-    """The gap and its interval, from the true groups' means in each event."""
-    tail = (1 - check_rate("confidence", confidence, strict=True)) / 2
-    contrast, k = measure.contrast, len(groups)
-    notes = [event.reason for event in events if event.reason]
-    gaps = measure.gaps(np.array([event.estimate for event in events]))
-    if (np.abs(gaps) > 1 + 1e-9).any():
-        notes.append(
-            f"the corrected gap, {contrast.overall(gaps):.3g}, is impossible and was cut to 1 in "
-            "size: the sample is too small for this noise, or the noise rates are too high"
-        )
-    gaps = gaps.clip(-1, 1)
-
-    def upper(tail: float) -> Floats:
-        return np.array([event.upper(contrast, tail) for event in events])
-
-    if k == 2 and len(events) == 1:
-        (limits,) = upper(tail)
-        ends = [contrast.reverse(limits[0, 1]), limits[1, 0]]
-    else:
-        # The widest gap is under its own limit, but only Bonferroni keeps all from chance.
-        each = upper(tail / (len(events) * k * (k - 1)))[:, ~np.eye(k, dtype=bool)]
-        least = max(contrast.neutral, contrast.reverse(each).max())
-        ends = sorted(contrast.reported(end) for end in (least, upper(tail).max()))
-    return GapEstimate(
-        estimate=float(contrast.overall(gaps)),
-        low=float(ends[0]),
-        high=float(ends[1]),
-        naive=naive,
-        gaps=dict(zip(measure.events, gaps.tolist(), strict=True)),
-        scales=dict(zip(measure.events, (event.scale for event in events), strict=True)),
-        constraint=measure.name,
-        confidence=confidence,
-        n=n,
-        groups=groups,
-        notes=tuple(notes),
-    )
+    """The gap that the evidence gives, with its own cautions among the notes."""
+    if isinstance(evidence, NoisyLabels):
+        evidence.check_plausible(measure, y)
+    events = [evidence.means(rate, y_pred, y) for rate in measure.rates]
+    naive = measure.gap(np.array([evidence.naive_means(r, y_pred, y) for r in measure.rates]))
+    result = summarise_gap(measure, events, float(naive), evidence, len(y), confidence)
+    return replace(result, notes=(*result.notes, *evidence.cautions(measure, y_pred, y)))
 
 
-class NoisyPredictions:
-    """Predictions reduced to the few sums from which any noise model's correction follows."""
-
-    def __init__(self, labels: NoisyLabels, measure: Measure, y_pred: Floats, y: Ints) -> None:
-        self.labels, self.measure, self.counts = labels, measure, labels.counts(y)
-        self.moments = [labels.moments(rate, y_pred, y) for rate in measure.rates]
-        observed = np.array([np.where(m.count > 0, m.mean, np.nan) for m in self.moments])
-        self.naive = float(measure.gap(observed))
-
-    @classmethod
-    def of(cls, y_pred: Any, a_noisy: Any, noise: KnownNoise, y: Any, constraint: str) -> Self:
-        measure = get_measure(constraint)
-        check_aligned(y_pred=y_pred, a_noisy=a_noisy, y=y)
-        predicted, evidence = as_probabilities("y_pred", y_pred), NoisyLabels.of(a_noisy, noise)
-        labels = labels_for(measure, y, len(evidence.codes))
-        check_lengths(y_pred=predicted, a_noisy=evidence.codes, y=None if y is None else labels)
-        return cls(evidence, measure, predicted, labels)
-
-    def correct(self, noise: KnownNoise, confidence: float) -> GapEstimate:
-        labels, measure = self.labels, self.measure
-        events = [
-            labels.unmixed(rate, moments, noise)
-            for rate, moments in zip(measure.rates, self.moments, strict=True)
-        ]
-        return summarise_gap(
-            measure, events, self.naive, labels.groups, len(labels.codes), confidence
-        )
+def read_outcomes(measure: Measure, y_pred: Any, y: Any, **others: Any) -> tuple[Floats, Ints]:
+    """The checked predictions and labels, which must line up with the `others`."""
+    check_aligned(y_pred=y_pred, **others, y=y)
+    predicted = as_probabilities("y_pred", y_pred)
+    labels = labels_for(measure, y, len(predicted))
+    check_lengths(y_pred=predicted, **others, y=None if y is None else labels)
+    return predicted, labels
 
 
 def estimate_gap(
     y_pred: Any,
-    a_noisy: Any,
-    noise: KnownNoise,
+    a_noisy: Any = None,
+    noise: Any = None,
     y: Any = None,
     constraint: str = "demographic_parity",
     confidence: float = 0.95,
+    *,
+    group_proba: Any = None,
+    readings: Any = None,
+    a_true: Any = None,
+    chance: Any = None,
+    strata: Any = None,
+    survey_weight: Any = None,
+    method: str | None = None,
+    groups: Sequence[Hashable] | None = None,
+    contrast: str = "difference",
+    bins: int | None = None,
+    random_state: Seed = 0,
 ) -> GapEstimate:
     """Estimate the gap between the true groups, with a confidence interval.
 
-    `y_pred` holds predictions, or probabilities of predicting 1, from a classifier that was not
-    fitted on these rows and does not read the group. The interval includes the error of a scale
-    that depends on the data, as it does with flip rates or within a label. Flip rates that the
-    observed shares reject raise an error.
+    Parameters
+    ----------
+    y_pred : array of shape (rows,)
+        Predictions, or probabilities of predicting 1, from a classifier that was not fitted on
+        these rows. For calibration, scores from 0 to 1.
+    a_noisy : array of shape (rows,), optional
+        The observed groups. Several columns stand for their intersections.
+    noise : KnownNoise or fitted estimator, optional
+        The noise in `a_noisy`. A fitted estimator's interval for the scale is carried into the
+        gap's. Flip rates that the observed shares reject raise an error.
+    y : array of shape (rows,), optional
+        The true labels, where the constraint needs them.
+    constraint : str
+        A constraint's name, "predictive_parity" or "calibration".
+    confidence : float
+        The interval's level.
+    group_proba : array of shape (rows,) or (rows, groups), optional
+        In place of `a_noisy`, the probability of group 1 or of each group.
+    readings : array of shape (rows, 3 or more), optional
+        In place of `a_noisy`, several noisy readings of the group.
+    a_true : array of shape (rows,), optional
+        The true group of the validated rows, and NaN or None elsewhere.
+    chance, strata : array of shape (rows,), optional
+        Each row's chance of being validated, or its stratum. By default all had the same chance.
+    survey_weight : array of shape (rows,), optional
+        The number of people that each row stands for.
+    method : str, optional
+        With `a_true`, "two_phase" (the default) or "mutual_contamination". With `group_proba`
+        alone, one of "threshold", "weighted", "linear", "birdie" and "bounds". With `readings`,
+        "readings" (the default) or "readings_local".
+    groups : sequence, optional
+        The groups' labels from group 0 up, where no `noise` names them.
+    contrast : {"difference", "ratio"}
+        Group 1 minus group 0, or group 1 over group 0.
+    bins : int, optional
+        For calibration, the number of equal bins of the score; 5 by default.
+    random_state : int or Generator
+        Seeds the bootstrap behind the interval for `readings`.
 
+    Returns
+    -------
+    GapEstimate
+        Its notes are also given as warnings. Rows with no group are left out, with a note.
+
+    Examples
+    --------
     >>> from fairnoise.simulator import MCNoise
     >>> y_pred, a_noisy = [1] * 60 + [0] * 40 + [1] * 46 + [0] * 54, [1] * 100 + [0] * 100
     >>> result = estimate_gap(y_pred, a_noisy, MCNoise(0.1, 0.2))
     >>> round(result.naive, 3), round(result.estimate, 3)
     (0.14, 0.2)
     """
-    data = NoisyPredictions.of(y_pred, a_noisy, noise, y, constraint)
-    noise.check_plausible(data.counts, data.measure.labels)
-    result = data.correct(noise, confidence)
+    measure = get_measure(constraint, contrast, bins)
+    columns = GroupColumns(
+        a_noisy=a_noisy,
+        group_proba=group_proba,
+        readings=readings,
+        a_true=a_true,
+        chance=chance,
+        strata=strata,
+        survey_weight=survey_weight,
+    )
+    predicted, labels = read_outcomes(measure, y_pred, y, **columns.given())
+    evidence, used = gather(
+        columns, noise=noise, method=method, groups=groups, random_state=as_rng(random_state)
+    )
+    predicted, labels = predicted[used], labels[used]
+    result = gap_from(evidence, occupied(measure, predicted, labels), predicted, labels, confidence)
+    if not used.all():
+        note = f"{(~used).sum():,} rows with no group (NaN or missing) are left out"
+        result = replace(result, notes=(*result.notes, note))
     for note in result.notes:
         warn(note)
     return result

@@ -52,6 +52,21 @@ class GroupMeans:
     reason: str | None = None
     scale: float = math.nan
 
+    def contrasts(self, contrast: Contrast) -> Floats:
+        """[a, b] is the contrast of group a with group b, at the widest that is allowed."""
+        values = contrast.of(self.estimate[:, None], self.estimate)
+        return np.where(np.eye(len(values)), -np.inf, values)
+
+    def limits(self, tail: float) -> Floats:
+        """Each group's lower and upper limit, shaped (2, groups)."""
+        limits = np.outer([0.0, 1.0], np.ones(len(self.estimate)))
+        if self.moves is not None:
+            sums, sizes = (np.moveaxis(part, -1, 0) for part in self.moves(tail))
+            for a, (top, bottom) in enumerate(zip(sums, sizes, strict=True)):
+                limits[0, a] = 1 - _upper_limit(bottom - top, bottom, 0, 1)
+                limits[1, a] = _upper_limit(top, bottom, 0, 1)
+        return limits
+
     def upper(self, contrast: Contrast, tail: float) -> Floats:
         """[a, b] is an upper limit for the contrast of group a with group b."""
         k = len(self.estimate)

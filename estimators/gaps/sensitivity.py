@@ -1,17 +1,22 @@
 """The gap over a range of noise rates, and the noise at which a verdict changes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import check_positive
+from fairnoise._core.checks import Floats, Ints, check_positive
 from fairnoise._core.errors import InputError, warn
+from fairnoise.estimators.gaps.evidence.noisy_labels import NoisyLabels
 from fairnoise.simulator import KnownNoise
+from fairnoise.simulator.measures.calibration import occupied
+from fairnoise.simulator.measures.measure import Measure
+from fairnoise.simulator.measures.registry import get_measure
 from fairnoise.simulator.noise.known import is_known
 
-from .estimate import GapEstimate, NoisyPredictions
+from .estimate import read_outcomes
+from .result import GapEstimate, summarise_gap
 
 STEPS = 20
 BISECTIONS = 30
@@ -81,11 +86,35 @@ def gap_sensitivity(
         raise InputError("least and most must be two MCNoise, two CCNoise or two MatrixNoise")
     if (least.groups, least.n_groups) != (most.groups, most.n_groups):
         raise InputError("least and most must have the same groups")
-    start, stop = least.errors, most.errors
+    measure = get_measure(constraint)
+    predicted, labels = read_outcomes(measure, y_pred, y, a_noisy=a_noisy)
+    evidence = replace(NoisyLabels.of(a_noisy, most if least.symmetric else least), noise=least)
+    measure = occupied(measure, predicted, labels)
+    return sensitivity_of(evidence, most, measure, predicted, labels, confidence, tau)
+
+
+def sensitivity_of(
+    evidence: NoisyLabels,
+    most: KnownNoise,
+    measure: Measure,
+    y_pred: Floats,
+    y: Ints,
+    confidence: float,
+    tau: float | None,
+) -> GapSensitivity:
+    """`gap_sensitivity` from the evidence's own noise up to `most`."""
+    start, stop = evidence.noise.errors, most.errors
     if (stop < start).any():
         raise InputError("each rate of most must be at least that of least")
-    data = NoisyPredictions.of(y_pred, a_noisy, most if least.symmetric else least, y, constraint)
-    least.check_plausible(data.counts, data.measure.labels)
+    evidence.check_plausible(measure, y)
+    moments = [evidence.moments(rate, y_pred, y) for rate in measure.rates]
+    naive = float(measure.gap(np.array([np.where(m.count > 0, m.mean, np.nan) for m in moments])))
+
+    def correct(noise: KnownNoise) -> GapEstimate:
+        events = [
+            evidence.unmixed(r, m, noise) for r, m in zip(measure.rates, moments, strict=True)
+        ]
+        return summarise_gap(measure, events, naive, evidence, len(y), confidence)
 
     # Position 0 is no noise, 1 is `least`, 2 is `most`, and 3 is all but pure noise.
     k = len(start)
@@ -97,15 +126,17 @@ def gap_sensitivity(
         leg = min(int(position), 2)
         return most.with_errors(corners[leg] + (position - leg) * (corners[leg + 1] - corners[leg]))
 
-    def passes(size: Callable[[GapEstimate], float]) -> KnownNoise | None:
+    def passes(ends: Callable[[GapEstimate], tuple[float, float]]) -> KnownNoise | None:
         if tau is None:
             return None
         limit = check_positive("tau", tau, zero=True)
-        found = _crossing(lambda t: not size(data.correct(noise_at(t), confidence)) <= limit, 3)
+        found = _crossing(
+            lambda t: not measure.contrast.holds(*ends(correct(noise_at(t))), limit), 3
+        )
         return None if found is None else noise_at(found)
 
     noises = tuple(noise_at(position) for position in np.linspace(1, 2, STEPS + 1))
-    estimates = tuple(data.correct(noise, confidence) for noise in noises)
+    estimates = tuple(correct(noise) for noise in noises)
     for note in estimates[-1].notes:
         warn(f"at the most noise: {note}")
     gaps = np.array([result.estimate for result in estimates])
@@ -117,6 +148,6 @@ def gap_sensitivity(
         low=min(result.low for result in estimates),
         high=max(result.high for result in estimates),
         tau=tau,
-        flips_at=passes(lambda result: abs(result.estimate)),
-        certain_until=passes(lambda result: max(-result.low, result.high)),
+        flips_at=passes(lambda result: (result.estimate, result.estimate)),
+        certain_until=passes(lambda result: (result.low, result.high)),
     )

@@ -157,6 +157,7 @@ class TwoGroupEstimator(NoiseEstimator):
         self.noise_: MCNoise | WithinLabelNoise = noise
         if self.label is not None:
             self.noise_ = WithinLabelNoise(*((noise, None) if self.label else (None, noise)))
+        self.noise_ = self.noise_.as_estimate()
         self.alpha_, self.beta_, self.scale_ = noise.alpha, noise.beta, noise.scale
         self.scale_interval_, self.clipped_ = rates.interval, rates.clipped
         self.weak_ = rates.doubt is not None

@@ -67,7 +67,7 @@ class MatrixEstimator(NoiseEstimator):
         flip = counts / self.anchors_[:, None]
         if len(flip) == 2 and np.trace(flip) <= 1:
             raise InputError("the features do not tell the groups apart: the flips are unknown")
-        self.noise_ = MatrixNoise(flip, groups=self._names(rows))
+        self.noise_ = MatrixNoise(flip, groups=self._names(rows)).as_estimate()
         self._warn_of_overlap(ranked, np.bincount(a) / len(a), labels)
         return self
 

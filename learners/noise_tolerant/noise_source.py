@@ -3,14 +3,22 @@
 import os
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fairnoise import estimators
 from fairnoise._core.checks import Floats, Ints, check_instance
-from fairnoise._core.features import encoded, take_rows
+from fairnoise._core.features import Features, encoded, take_rows
 from fairnoise._core.seeds import seeded
+from fairnoise.estimators.gaps.evidence.registry import (
+    METHODS,
+    Gathered,
+    GroupColumns,
+    default_method,
+    gather,
+)
+from fairnoise.estimators.gaps.evidence.validated import Validated
 from fairnoise.estimators.noise.registry import as_estimator
 from fairnoise.simulator import (
     KnownNoise,
@@ -18,16 +26,17 @@ from fairnoise.simulator import (
     WithinLabelNoise,
     load_noise,
 )
-from fairnoise.simulator.groups import count_groups
+from fairnoise.simulator.groups import as_column, count_groups, is_present
 from fairnoise.simulator.measures.gaps import cell_totals
 from fairnoise.simulator.measures.measure import Measure
 from fairnoise.simulator.noise.known import Flips, check_known, is_known
 
-from .rescaling import NoisyRows
+from .rows import TrainingRows
 
 
 def _many(a_noisy: Any) -> bool:
-    return count_groups(a_noisy) > 2
+    observed = as_column("sensitive_features", a_noisy)
+    return count_groups(observed[is_present("sensitive_features", observed)]) > 2
 
 
 def resolve(noise: Any, a_noisy: Any) -> Any:
@@ -39,39 +48,71 @@ def resolve(noise: Any, a_noisy: Any) -> Any:
     return noise if is_known(noise) else as_estimator(noise)
 
 
-def estimate(
-    estimator: Any, X: Any, y: Any, a_noisy: Any, a_true: Any, constraint: Measure, seed: int
-) -> KnownNoise:
-    """The noise over all rows, or else within each label on that label's own rows."""
+class Estimate(NamedTuple):
+    """What `noisy_labels` reads of a fitted estimator, for fits within each label."""
+
+    noise_: KnownNoise
+    scale_intervals_: dict[int | None, tuple[float, float] | None]
+    confidence: float
+
+
+def _estimate(
+    estimator: Any, X: Features, y: Ints, columns: GroupColumns, measure: Measure, seed: int
+) -> Any:
+    """The estimator fitted to all rows, or else to each label's own rows."""
     if getattr(estimator, "model", None) is None:
         X = encoded(X)
+    observed = as_column("sensitive_features", columns.a_noisy)
+    present = is_present("sensitive_features", observed)
 
     def fit(rows: Any, with_label: bool) -> Any:
-        extra = {"y": y} if with_label else {}
-        if a_true is not None:
-            extra["a_true"] = np.asarray(a_true, dtype=object)[rows]
-        model = seeded(estimator, seed)
-        return model.fit(take_rows(X, rows), np.asarray(a_noisy)[rows], **extra).noise_
+        extra = {"y": y[rows]} if with_label else {}
+        if columns.a_true is not None:
+            extra["a_true"] = as_column("a_true", columns.a_true)[rows]
+        return seeded(estimator, seed).fit(take_rows(X, rows), observed[rows], **extra)
 
-    if _many(a_noisy) or constraint.labels == (None,):
-        noise: KnownNoise = fit(slice(None), with_label=True)
-        return noise
+    if _many(observed) or measure.labels == (None,):
+        return fit(present, with_label=True)
+    events = zip(measure.labels, measure.rows(y), strict=True)
+    fits = {label: fit(rows & present, with_label=False) for label, rows in events}
     within = {}
-    for label, rows in zip(constraint.labels, constraint.rows(y), strict=True):
-        found = fit(rows, with_label=False)
-        part = check_instance("the noise estimated within a label", found, MCNoise, "an MCNoise")
+    for label, fitted in fits.items():
+        part = check_instance("the noise estimated within a label", fitted.noise_, MCNoise)
         within[label] = replace(part, noisy_rate=None)
-    return WithinLabelNoise(within.get(1), within.get(0))
+    intervals = {label: fitted.scale_interval_ for label, fitted in fits.items()}
+    level = getattr(estimator, "confidence", 0.95)
+    return Estimate(WithinLabelNoise(within.get(1), within.get(0)), intervals, level)
 
 
-def least_scales(rows: NoisyRows, constraint: Measure, risk: float, seed: int) -> Floats:
+def method_named(noise: Any, columns: GroupColumns) -> str | None:
+    """The kind of evidence that `noise` asks for, unless it is a noise model or an estimator."""
+    if not isinstance(noise, str):
+        return None
+    if noise == "auto" and columns.given().keys() & {"a_true", "group_proba", "readings"}:
+        return default_method(columns)
+    return Validated.method if noise == "validated" else noise if noise in METHODS else None
+
+
+def labels_with_noise(
+    source: Any, X: Features, y: Ints, columns: GroupColumns, measure: Measure, seed: int
+) -> Gathered:
+    """The observed groups, with `source` as their known noise or as its estimator."""
+    if not is_known(source):
+        source, columns = (
+            _estimate(source, X, y, columns, measure, seed),
+            replace(columns, a_true=None),
+        )
+    return gather(columns, noise=source)
+
+
+def least_scales(rows: TrainingRows, constraint: Measure, risk: float, seed: int) -> Floats:
     """Each event's scale from below, without irreducibility; all hold but for `risk`."""
     X = encoded(rows.X)
     return np.array(
         [
             estimators.scale_lower_bound(
                 take_rows(X, event),
-                rows.a[event],
+                rows.evidence.face_value()[event],
                 confidence=1 - risk / len(constraint.labels),
                 y=rows.y if event.all() else None,
                 random_state=seed,

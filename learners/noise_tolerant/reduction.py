@@ -1,16 +1,20 @@
 """The noise-tolerant classifier of Lamy, Zhong, Menon and Verma (2019)."""
 
 import warnings
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Seed, as_vector, check_rate
+from fairnoise._core.checks import Floats, Ints, Seed, as_vector, check_rate
 from fairnoise._core.errors import FairnoiseWarning, InputError, warn
+from fairnoise._core.features import Features
 from fairnoise._core.fitting import all_or_nothing
 from fairnoise._core.seeds import draw_seed, seeded
-from fairnoise.estimators.gaps.held_out import HeldOutBound
+from fairnoise.estimators.gaps.evidence.columns import read_survey_weights
+from fairnoise.estimators.gaps.evidence.noisy_labels import NoisyLabels
+from fairnoise.estimators.gaps.evidence.registry import GroupColumns, gather
 from fairnoise.learners.base import (
     FIT_STREAM,
     NO_ROWS,
@@ -20,22 +24,21 @@ from fairnoise.learners.base import (
     stream,
     without_rows,
 )
-from fairnoise.learners.blend import Blend, gapless_rate
+from fairnoise.learners.blend import Blend
 from fairnoise.learners.fair.classifier import FairClassifier
 from fairnoise.learners.solvers.problem import Tolerance, tolerances
 from fairnoise.simulator import LinearMixture
-from fairnoise.simulator.groups import encode_groups
-from fairnoise.simulator.measures.gaps import cell_totals, why_empty
-from fairnoise.simulator.measures.measure import Measure
+from fairnoise.simulator.groups import intersections
+from fairnoise.simulator.measures.contrasts import DIFFERENCE
+from fairnoise.simulator.measures.gaps import why_empty
 from fairnoise.simulator.measures.registry import get_constraint
-from fairnoise.simulator.noise.known import is_known
-from fairnoise.simulator.noise.unmixing import Unmixing
 
 from . import noise_source
-from .guarantee import certify
-from .rescaling import NoisyRows, Rescaled
+from .calibration import Calibrated
+from .guarantee import Certified, UnknownNoise, labels_to_certify
+from .rescaling import Rescaled
+from .rows import TrainingRows
 
-ESTIMATION_SHARE = 0.3  # of the guarantee's risk, spent on bounding an unknown scale
 DROWNED_ERROR = 0.03  # a corrected mean this precise is never called drowned, however small τ
 
 
@@ -48,24 +51,41 @@ class NoiseTolerantClassifier(PathClassifier):
 
     Parameters
     ----------
-    learner : any fair learner; FairClassifier by default. Its own τ and constraint are replaced.
-    noise : a noise model or the path of its side file; or an estimator of one, or its name. For
-        more than two groups, "auto" stands for MatrixEstimator.
-    constraint, tau : as for FairClassifier, but about the true groups.
-    confidence : keep the clean population gap within τ in this share of samples. Half of the rows
-        are held out to test it, and unknown noise is bounded by `scale_lower_bound` in place of
-        the estimator.
-    base_rate : P(A=1), if known. Under MCNoise it weighs the error back to the clean law's.
-    random_state : seeds `predict`, the split, and a learner or estimator that has no seed.
+    learner : fair learner, optional
+        FairClassifier by default. Its own τ and constraint are replaced.
+    noise : noise model, path, estimator or str
+        The noise in `sensitive_features`, its side file, or an estimator of it or that one's name.
+        "auto" estimates it, unless `fit` is given true groups or readings. For other evidence,
+        "validated" or any `method` of `estimate_gap`, such as "linear".
+    constraint, tau :
+        As for FairClassifier, but about the true groups.
+    confidence : float, optional
+        Keep the clean population gap within τ in this share of samples. Half of the rows are held
+        out to test it, and unknown noise is bounded by `scale_lower_bound` in place of the
+        estimator.
+    base_rate : float, optional
+        P(A=1), if known. Under MCNoise it weighs the error back to the clean law's.
+    contrast : {"difference", "ratio"}
+        With "ratio", `tau` is the least ratio allowed between two groups' rates, such as 0.8.
+    groups : sequence, optional
+        The groups' labels from group 0 up, for evidence other than a noise model or an estimator.
+    random_state : int or Generator, optional
+        Seeds `predict`, the split, and a learner or estimator that has no seed.
 
     Attributes
     ----------
-    noise_, scales_ : the noise that was used, and for two groups each event's scale.
-    learner_, tau_ : the fitted learner and the tolerance that it was given; None with
-        `confidence`, or if no learner could be fitted.
-    gap_bound_ : with `confidence`, the held-out test's value for this classifier. The guarantee
-        is for τ, and not for this number.
-    constant_weight_, is_constant_ : the chance of ignoring the features, and whether it is 1.
+    noise_, scales_ :
+        The noise that was used, and for two groups each event's scale; None for other evidence.
+    method_ : str
+        The kind of evidence that was used.
+    learner_, tau_ :
+        The fitted learner and the tolerance that it was given; None if the classifier is a mixture
+        of several fits, or if no learner could be fitted.
+    gap_bound_ : float or None
+        With `confidence`, the held-out test's value for this classifier. The guarantee is for τ,
+        and not for this number.
+    constant_weight_, is_constant_ :
+        The chance of ignoring the features, and whether it is 1.
 
     Examples
     --------
@@ -86,6 +106,8 @@ class NoiseTolerantClassifier(PathClassifier):
         tau: Tolerance = 0.05,
         confidence: float | None = None,
         base_rate: float | None = None,
+        contrast: str = "difference",
+        groups: Sequence[Hashable] | None = None,
         random_state: Seed = None,
     ) -> None:
         self.learner = learner
@@ -94,6 +116,8 @@ class NoiseTolerantClassifier(PathClassifier):
         self.tau = tau
         self.confidence = confidence
         self.base_rate = base_rate
+        self.contrast = contrast
+        self.groups = groups
         self.random_state = random_state
 
     @all_or_nothing
@@ -103,141 +127,182 @@ class NoiseTolerantClassifier(PathClassifier):
         y: Any,
         *,
         sensitive_features: Any = None,
+        group_proba: Any = None,
+        readings: Any = None,
         a_true: Any = None,
+        chance: Any = None,
+        strata: Any = None,
+        survey_weight: Any = None,
         sample_weight: Any = None,
         path: Any = None,
     ) -> Self:
-        """Fit on the observed groups.
+        """Fit on what is known of the groups. A row with no group still counts in the error.
 
-        `a_true` is for an estimator that uses a labelled subset. `sample_weight` weighs each
-        row's error, and leaves the gap alone. `path` is a learner with `at` that is already fitted
-        to these rows and two observed groups; it is used in place of a new fit.
+        Parameters
+        ----------
+        X, y : arrays
+            The features, and labels of 0 and 1.
+        sensitive_features : array of shape (rows,), optional
+            The observed groups. Several columns stand for their intersections.
+        group_proba, readings, a_true, chance, strata : arrays, optional
+            Other evidence, as for `estimate_gap`.
+        survey_weight : array of shape (rows,), optional
+            The number of people that each row stands for, in the error and in the gap.
+        sample_weight : array of shape (rows,), optional
+            A weight on each row's error. It leaves the gap alone.
+        path : fitted fair learner, optional
+            One with `at`, already fitted to these rows and two observed groups. It is used in
+            place of a new fit.
+
+        Returns
+        -------
+        self
         """
-        self._constraint = constraint = get_constraint(self.constraint)
-        tolerances(self.tau, constraint)
+        self._measure = measure = get_constraint(self.constraint, self.contrast)
+        measure.contrast.linear(tolerances(self.tau, measure))
         rng = stream(self.random_state, FIT_STREAM)
         seed = draw_seed(rng)
         learner = FairClassifier() if self.learner is None else check_learner(self.learner)
         learner = seeded(learner, seed)
-        X, labels = self._begin(
-            X, y, sensitive_features=sensitive_features, a_true=a_true, sample_weight=sample_weight
+        columns = GroupColumns(
+            group_proba=group_proba,
+            readings=readings,
+            a_true=a_true,
+            chance=chance,
+            strata=strata,
+            survey_weight=survey_weight,
         )
-        source = noise_source.resolve(self.noise, sensitive_features)
-        self.noise_ = source if is_known(source) else None
-        if a_true is not None and (self.noise_ is not None or self.confidence is not None):
-            raise InputError("a_true is for an estimator of the noise, without confidence")
-        if self.noise_ is None and self.confidence is None:
-            self.noise_ = noise_source.estimate(
-                source, X, labels, sensitive_features, a_true, constraint, seed
+        by_row = columns.given() | {"sample_weight": sample_weight}
+        if sensitive_features is not None or not columns.given().keys() - {"survey_weight"}:
+            by_row["sensitive_features"] = sensitive_features
+        X, labels = self._begin(X, y, **by_row)
+        columns = replace(columns, a_noisy=intersections(sensitive_features))
+        rows = self._rows(X, labels, columns, sample_weight, seed)
+        self._describe(rows)
+        self._constant, self._can_settle = Blend(rows.constant(measure)), True
+        self._strategy = self._choose_strategy(learner, rows, rng, seed)
+        if path is not None:
+            if self.confidence is not None or rows.weights is not None:
+                raise InputError("path goes with neither confidence nor weights")
+            if isinstance(self._strategy, Rescaled):
+                self._strategy.adopt(path)
+            elif self._strategy is not None:
+                raise InputError("path is for two noisy groups")
+        return self._settle()
+
+    def _rows(
+        self, X: Features, y: Ints, columns: GroupColumns, sample_weight: Any, seed: int
+    ) -> TrainingRows:
+        source = None
+        if method := noise_source.method_named(self.noise, columns):
+            if self.confidence is not None:
+                raise InputError(f"confidence needs noisy labels, and the evidence is {method}")
+            evidence, grouped = gather(
+                columns, method=method, groups=self.groups, random_state=seed
             )
-        codes, self.groups_ = (encode_groups if self.noise_ is None else self.noise_.encode)(
-            sensitive_features, allow_empty=self.confidence is not None
-        )
-        counts = cell_totals(None, codes, labels, len(self.groups_))
-        if self.noise_ is not None:
-            self.noise_.check_plausible(counts, constraint.labels)
-        if self.base_rate is not None and set(self.groups_) != {0, 1} and source.groups is None:
+        elif self.groups is not None:
             raise InputError(
-                f"base_rate is the share of group 1, and the groups are {list(self.groups_)}: say "
-                "which is which with groups=(group 0, group 1) on the noise or its estimator"
+                "groups is for other evidence: name them on the noise or its estimator"
             )
+        elif columns.a_noisy is None:
+            raise InputError("this noise needs sensitive_features, the observed group of each row")
+        else:
+            source = noise_source.resolve(self.noise, columns.a_noisy)
+            if self.confidence is None:
+                evidence, grouped = noise_source.labels_with_noise(
+                    source, X, y, columns, self._measure, seed
+                )
+            else:
+                evidence, grouped = labels_to_certify(source, columns)
+        if not grouped.all():
+            warn(f"{(~grouped).sum():,} rows have no group (NaN), and count in the error alone")
+        if isinstance(evidence, NoisyLabels):
+            evidence.check_plausible(self._measure, y[grouped])
         weights = None if sample_weight is None else as_vector("sample_weight", sample_weight)
         if weights is not None and weights.sum() <= 0:
             raise InputError("sample_weight may be signed, but the weights' sum must exceed zero")
-        given = NoisyRows(X, labels, codes, weights)
-        rows = self._reweighted(given)
-
-        self._constant = Blend(gapless_rate(constraint, labels, rows.weights))
-        self._test: tuple[NoisyRows, NoisyRows, HeldOutBound, HeldOutBound] | None = None
-        if self.confidence is not None:
-            rows, self._parts = self._hold_out(given, counts, rng, seed)
-        else:
-            if reason := why_empty(counts, constraint, self.groups_):
-                raise InputError(reason)
-            self._parts = _unmixings(self.noise_, counts, constraint)
-        usable = all(part.usable for part in self._parts)
-        self._learn = Rescaled(learner, constraint, rows, self._parts) if usable else None
-        if path is not None:
-            if self.confidence is not None or rows.weights is not None or len(self.groups_) > 2:
-                raise InputError("path is for two groups, without confidence or weights")
-            if self._learn is not None:
-                self._learn.adopt(path)
-        self.scales_, self._can_settle = None, True
-        if len(self.groups_) == 2:
-            scales = [part.scale() if part.usable else np.nan for part in self._parts]
-            self.scales_ = dict(zip(constraint.events, scales, strict=True))
-        return self._settle()
-
-    def _reweighted(self, rows: NoisyRows) -> NoisyRows:
-        """The rows with their error weighed back to the clean law, if `base_rate` is known."""
-        if self.base_rate is None:
-            return rows
-        if self.noise_ is None:
-            raise InputError("base_rate with confidence needs known α and β, as an MCNoise")
-        sizes = np.maximum(np.bincount(rows.a, minlength=2), 1)
-        weights = (self.noise_.clean_error_weights(self.base_rate) / sizes)[rows.a]
-        return replace(rows, weights=weights if rows.weights is None else weights * rows.weights)
-
-    def _hold_out(
-        self, rows: NoisyRows, counts: Floats, rng: np.random.Generator, seed: int
-    ) -> tuple[NoisyRows, list[Unmixing]]:
-        """Split the rows, set up the test, and return what the learner may see."""
-        constraint, k = self._constraint, len(counts)
-        risk = 1 - check_rate("confidence", self.confidence, strict=True)
-        train, held_out = map(rows.take, np.array_split(rng.permutation(len(rows.y)), 2))
-        train = self._reweighted(train)
-        train_counts = cell_totals(None, train.a, train.y, k)
-        noise = self.noise_
-        if noise is not None:
-            bound = HeldOutBound.from_noise(constraint, noise, counts, risk)
-            expected = HeldOutBound.from_noise(constraint, noise, train_counts, risk)
-        elif k == 2:
-            # The path must not depend on the held-out rows, so it has a bound of its own.
-            scales, own = (
-                noise_source.least_scales(part, constraint, risk * ESTIMATION_SHARE, seed)
-                for part in (rows, train)
+        if columns.survey_weight is not None:
+            weights = read_survey_weights(columns.survey_weight) * (
+                1 if weights is None else weights
             )
-            bound = HeldOutBound.from_scales(constraint, scales, risk * (1 - ESTIMATION_SHARE))
-            expected = HeldOutBound.from_scales(constraint, own, risk * (1 - ESTIMATION_SHARE))
-            noise = noise_source.with_scales(constraint, own)
+        rows = TrainingRows(X, y, evidence, grouped, weights)
+        return rows if self.base_rate is None else _with_base_rate(rows, self.base_rate, source)
+
+    def _describe(self, rows: TrainingRows) -> None:
+        evidence, measure = rows.evidence, self._measure
+        self.groups_, self.method_ = evidence.groups, evidence.method
+        self.noise_ = (
+            None if isinstance(evidence, UnknownNoise) else getattr(evidence, "noise", None)
+        )
+        self._parts, self._lost = rows.unmixings(measure), rows.lost_groups(measure)
+        self.scales_ = None
+        if self._parts and len(self.groups_) == 2:
+            scales = [part.scale() if part.usable else np.nan for part in self._parts]
+            self.scales_ = dict(zip(measure.events, scales, strict=True))
+
+    def _choose_strategy(
+        self, learner: Any, rows: TrainingRows, rng: np.random.Generator, seed: int
+    ) -> Rescaled | Calibrated | Certified | None:
+        """None stands for a constant, where the noise leaves nothing of a group."""
+        measure, evidence = self._measure, rows.evidence
+        if self.confidence is not None:
+            risk = 1 - check_rate("confidence", self.confidence, strict=True)
+            return Certified(learner, measure, rows, risk, rng, seed)
+        y = rows.y[rows.grouped]
+        if isinstance(evidence, NoisyLabels):
+            if reason := why_empty(evidence.counts(y), measure, self.groups_):
+                raise InputError(reason)
         else:
-            raise InputError(f"for {k} groups, a guarantee needs the noise as a known MatrixNoise")
-        self._test = train, held_out, bound, expected
-        return train, _unmixings(noise, train_counts, constraint)
+            for caution in evidence.cautions(measure, np.zeros(len(y)), y):
+                warn(caution)
+        if self._lost:
+            return None
+        rescaled = Rescaled(learner, measure, rows)
+        if rescaled.holds_gap:
+            return rescaled
+        if self._parts and len(self.groups_) > 2:
+            raise InputError(
+                f"no single factor corrects for {len(self.groups_)} groups, and "
+                f"{type(learner).__name__} takes no group weights: use FairClassifier or "
+                "PluginClassifier"
+            )
+        everyone = np.arange(len(rows.y))
+        with warnings.catch_warnings(action="ignore", category=ConstantClassifierWarning):
+            return Calibrated(learner, measure, rows, [(everyone, everyone)], None)
 
     def without_rows(self) -> Self:
         other = super().without_rows()
         other.learner_ = without_rows(self.learner_)
         other._blend = replace(self._blend, models=[*map(without_rows, self._blend.models)])
-        other._learn, other._test, other._can_settle = None, None, False
+        other._strategy, other._can_settle = None, False
         return other
 
     def _settle(self) -> Self:
         if not self._can_settle:
             raise InputError(NO_ROWS)
-        tau = tolerances(self.tau, self._constraint)
-        self.learner_ = self.tau_ = None
-        self.gap_bound_ = None if self._test is None else 0.0
+        tau, strategy = tolerances(self.tau, self._measure), self._strategy
+        self.learner_ = self.tau_ = self.gap_bound_ = None
         self._blend = self._constant
-        if self._learn is None:
-            lost = {self.groups_[p.clean_shares.argmin()] for p in self._parts if not p.usable}
-            self._warn_constant(f"the noise drowns {sorted(lost, key=str)}, leaving no rows")
-        elif self._test is None:
-            self.tau_, self.learner_ = self._learn.tolerance(tau), self._learn(tau)
+        if strategy is None:
+            self._warn_constant(f"the noise drowns {self._lost}, leaving no rows")
+        elif isinstance(strategy, Rescaled):
+            self.tau_, self.learner_ = strategy.tolerance(tau), strategy(tau)
             self._blend = Blend(0.0, [self.learner_], [1.0])
-            self._warn_if_drowned(tau)
+            if self._measure.contrast == DIFFERENCE:
+                self._warn_if_drowned(tau)
         else:
             with warnings.catch_warnings(action="ignore", category=ConstantClassifierWarning):
-                self._blend, self.gap_bound_ = certify(self._learn, tau, *self._test)
+                self._blend, bound = strategy.choose(tau)
+            self.gap_bound_ = None if self.confidence is None else bound
             if self._blend.constant_weight > 1 - 1e-9:
-                self._warn_constant("the held-out rows support no other within tau")
+                self._warn_constant(f"no other classifier can be shown to be within tau={self.tau}")
         self.constant_weight_ = self._blend.constant_weight
         self.is_constant_ = self.constant_weight_ > 1 - 1e-9
         return self
 
     def _warn_if_drowned(self, tau: Floats) -> None:
         """Warn where the noise, more than the group's size, puts a mean's error above τ."""
-        for part, limit in zip(self._parts, tau, strict=True):
+        for part, limit in zip(self._parts, tau, strict=False):
             error = 0.5 * np.sqrt(part.weights**2 @ (1 / part.rows))
             clean = 0.5 / np.sqrt(part.clean_shares * part.totals)
             lost = np.flatnonzero((error > max(limit, DROWNED_ERROR)) & (error > 1.5 * clean))
@@ -260,5 +325,21 @@ class NoiseTolerantClassifier(PathClassifier):
         return self._blend.as_linear(self.n_features_in_) if self._row_shape else None
 
 
-def _unmixings(noise: Any, counts: Floats, constraint: Measure) -> list[Unmixing]:
-    return [noise.in_event(counts, label) for label in constraint.labels]
+def _with_base_rate(rows: TrainingRows, base_rate: float, source: Any) -> TrainingRows:
+    """The rows with their error weighed back to the clean law."""
+    evidence = rows.evidence
+    if (
+        source is None
+        or not isinstance(evidence, NoisyLabels)
+        or isinstance(evidence, UnknownNoise)
+    ):
+        raise InputError("base_rate needs the overall α and β, as an MCNoise or its estimate")
+    if set(evidence.groups) != {0, 1} and source.groups is None:
+        raise InputError(
+            f"base_rate is the share of group 1, and the groups are {list(evidence.groups)}: say "
+            "which is which with groups=(group 0, group 1) on the noise or its estimator"
+        )
+    by_group = evidence.noise.clean_error_weights(base_rate) / np.maximum(evidence.sizes, 1)
+    weights = np.zeros(len(rows.y))
+    weights[rows.grouped] = by_group[evidence.codes]
+    return replace(rows, weights=weights if rows.weights is None else weights * rows.weights)

@@ -50,7 +50,7 @@ class MatrixInverseClassifier(FairClassifier):
         if group_weights is not None:
             raise InputError("this learner takes its group weights from noise")
         flips, codes, labels = as_flips(self.noise, groups)
-        members = NoisyLabels(codes, labels, flips).membership(constraint, y)
+        members = NoisyLabels(labels, None, codes, flips).membership(constraint, y)
         if self.ratio is not None:
             check_rate("ratio", self.ratio)
             constraint = replace(constraint, contrast=RATIO)

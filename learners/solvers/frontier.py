@@ -12,7 +12,7 @@ from .rules import Candidates, Mixture, constants
 
 Oracle = Callable[[Floats], Candidates]
 
-MAX_DOUBLINGS = 8
+MAX_DOUBLINGS, EXTRA_DOUBLINGS = 8, 3
 
 
 def lower_hull(x: Floats, y: Floats) -> Ints:
@@ -47,7 +47,11 @@ class Frontier:
         self.free_gap = float(best[np.abs(best).argmin()])
 
     def solve(self, tau: Floats) -> Mixture:
-        target = min(max(self.free_gap, -tau[0]), tau[0])
+        return self.at_gap(min(max(self.free_gap, -tau[0]), tau[0]))
+
+    def at_gap(self, gap: float) -> Mixture:
+        """The best mixture with this signed gap, or with the nearest that there is."""
+        target = min(max(gap, self.gaps[0]), self.gaps[-1])
         nearest = int(np.abs(self.gaps - target).argmin())
         if abs(self.gaps[nearest] - target) < 1e-12:
             return Mixture([self.rules[nearest]], np.ones(1), self.tallies[nearest])
@@ -67,7 +71,8 @@ def trace(problem: Problem, oracle: Oracle, precision: float, max_fits: int) -> 
     """Ask the oracle along the multiplier λ, from 0 until the gap changes sign.
 
     Between two exact answers the hull is within Δλ·Δgap/4 of the optimum, so the interval where
-    that is largest is halved, until it is below `precision` everywhere.
+    that is largest is halved, until it is below `precision` everywhere. A problem with a `reach`
+    is traced that much further, and as far beyond the unconstrained gap.
     """
     prices = gap_prices(problem)
     found: list[Candidates] = []
@@ -86,10 +91,18 @@ def trace(problem: Problem, oracle: Oracle, precision: float, max_fits: int) -> 
         if gaps[multiplier] <= 0:
             break
         multiplier *= 2
+    for direction, goal in ((1, problem.reach), (-1, abs(free) + problem.reach)):
+        outer = multiplier if direction == 1 else 0.5 / np.abs(prices).max()
+        for _ in range(EXTRA_DOUBLINGS if problem.reach else 0):
+            if max(-direction * gap for gap in gaps.values()) >= goal:
+                break
+            outer *= 2
+            gaps[direction * outer] = sign * gap_at(sign * direction * outer)
     while len(found) < max_fits:
         known, values = np.array(sorted(gaps.items())).T
         slack = np.diff(known) * np.abs(np.diff(values)) / 4
-        slack[np.maximum(values[:-1], values[1:]) <= 0] = 0
+        slack[np.maximum(values[:-1], values[1:]) <= -problem.reach / 3] = 0
+        slack[known[:-1] < 0] /= 16  # a wider gap than the unconstrained one is seldom chosen
         widest = slack.argmax()
         if slack[widest] < precision:
             break

@@ -43,6 +43,8 @@ class Problem:
     `sample_weight` weighs the error alone, and may be negative.
     """
 
+    reach = 0.0  # with one gap, how far beyond the usual range a solver is asked to go
+
     def __init__(
         self,
         y: Ints,
@@ -58,7 +60,7 @@ class Problem:
         # What predicting 1 adds to the summed error: by row if weighted, and on average by cell.
         self.row_cost: Floats | None = None
         self.cell_cost = np.tile([1.0, -1.0], k)
-        self.base_error = self.counts[1::2].sum() / len(y)
+        self.base_error = float(y.mean())
         if sample_weight is not None:
             weights = as_vector("sample_weight", sample_weight)
             check_lengths(y=y, sample_weight=weights)
@@ -88,7 +90,7 @@ class Problem:
     def has_one_gap(self) -> bool:
         """Whether the limits are −τ ≤ gap ≤ τ for a single signed gap."""
         single = self.n_groups == 2 and len(self.constraint.rates) == 1
-        return single and self.constraint.contrast.name == DIFFERENCE.name
+        return single and self.constraint.contrast == DIFFERENCE
 
     def tally(self, predicted: Any) -> Floats:
         """The tally of one classifier, from its probabilities of predicting 1."""
@@ -113,8 +115,9 @@ class Problem:
 
     def constants(self) -> Floats:
         """The tallies of always predicting 0, and always 1."""
-        ones = self.base_error + self.counts @ self.cell_cost / self.n_rows
-        return np.column_stack([np.outer([0, 1], self.counts), [self.base_error, ones]])
+        return np.column_stack(
+            [np.outer([0, 1], self.counts), [self.base_error, 1 - self.base_error]]
+        )
 
     def means(self, tallies: Floats) -> Floats:
         """Group means, shaped (..., events, groups)."""

@@ -32,6 +32,10 @@ class Rule:
     scorer: Scorer | None
     threshold: float
 
+    def __call__(self, features: Any) -> Any:
+        scores = np.zeros(features.shape[0]) if self.scorer is None else self.scorer(features)
+        return scores > self.threshold
+
 
 CONSTANTS = (Rule(None, 1.0), Rule(None, -1.0))
 
@@ -75,8 +79,7 @@ class Mixture:
     def __call__(self, features: Any) -> Floats:
         rate = np.zeros(features.shape[0])
         for rule, weight in zip(self.rules, self.weights, strict=True):
-            score = 0.0 if rule.scorer is None else rule.scorer(features)
-            rate += weight * (score > rule.threshold)
+            rate += weight * rule(features)
         return np.minimum(rate, 1.0)
 
     @property

@@ -1,6 +1,7 @@
 """How two groups' means are compared."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from fairnoise._core.checks import Floats
 from fairnoise._core.errors import InputError
 
 
+@dataclass(frozen=True)
 class Contrast(ABC):
     """A comparison of one group's mean with another's that grows with the first."""
 
@@ -38,6 +40,20 @@ class Contrast(ABC):
 
     @abstractmethod
     def from_fraction(self, fraction: Floats) -> Floats: ...
+
+    @abstractmethod
+    def allowed(self, tau: float) -> tuple[float, float]:
+        """The least and the greatest value that the tolerance allows."""
+
+    def holds(self, low: float, high: float, tau: float) -> bool:
+        """Whether the whole interval is within the tolerance."""
+        least, most = self.allowed(tau)
+        return least <= low and high <= most
+
+    def fails(self, low: float, high: float, tau: float) -> bool:
+        """Whether the whole interval is outside the tolerance."""
+        least, most = self.allowed(tau)
+        return high < least or low > most
 
     def within_event(self, means: Floats) -> Floats:
         """From means shaped (..., groups): group 1 against 0 for two, and else the widest pair."""
@@ -69,6 +85,9 @@ class Difference(Contrast):
     def linear(self, tau: Floats) -> tuple[Floats, Floats]:
         return np.ones_like(tau), tau
 
+    def allowed(self, tau: float) -> tuple[float, float]:
+        return -tau, tau
+
     def fraction(self, first: Floats, second: Floats, common: Floats) -> tuple[Floats, Floats]:
         return first - second, common
 
@@ -97,6 +116,10 @@ class Ratio(Contrast):
                 f"for a ratio, tau is the least one allowed, at most 1; got {tau.max()}"
             )
         return tau, np.zeros_like(tau)
+
+    def allowed(self, tau: float) -> tuple[float, float]:
+        self.linear(np.array([tau]))
+        return tau, float(self.reverse(tau))
 
     def fraction(self, first: Floats, second: Floats, common: Floats) -> tuple[Floats, Floats]:
         return first, first + second

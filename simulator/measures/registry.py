@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from fairnoise._core.errors import unknown
+from fairnoise._core.errors import InputError, unknown
 from fairnoise._core.files import T
 
+from .calibration import calibration
 from .contrasts import CONTRASTS
 from .measure import EVERYONE, NEGATIVES, POSITIVES, Confusion, GroupRate, Measure
 
@@ -13,6 +14,7 @@ SELECTION = GroupRate("all", Confusion(tp=1, fp=1), EVERYONE)
 ERROR = GroupRate("all", Confusion(fp=1, fn=1), EVERYONE)
 TRUE_POSITIVE = GroupRate("y=1", Confusion(tp=1), POSITIVES)
 FALSE_POSITIVE = GroupRate("y=0", Confusion(fp=1), NEGATIVES)
+PRECISION = GroupRate("a prediction of 1", Confusion(tp=1), Confusion(tp=1, fp=1))
 
 MEASURES = {
     measure.name: measure
@@ -22,6 +24,8 @@ MEASURES = {
         Measure("false_positive_rate", (FALSE_POSITIVE,)),
         Measure("equalized_odds", (TRUE_POSITIVE, FALSE_POSITIVE)),
         Measure("error_rate", (ERROR,)),
+        Measure("predictive_parity", (PRECISION,)),
+        calibration(),
     )
 }
 CONSTRAINTS = {name: measure for name, measure in MEASURES.items() if measure.is_constraint}
@@ -33,8 +37,12 @@ def _named(what: str, name: object, choices: Mapping[str, T]) -> T:
     return choices[name]
 
 
-def get_measure(name: str, contrast: str = "difference") -> Measure:
+def get_measure(name: str, contrast: str = "difference", bins: int | None = None) -> Measure:
     measure = _named("constraint", name, MEASURES)
+    if bins is not None:
+        if name != "calibration":
+            raise InputError(f"bins is for calibration, and {name} has none")
+        measure = calibration(bins)
     return replace(measure, contrast=_named("contrast", contrast, CONTRASTS))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
@@ -28,6 +29,8 @@ class KnownNoise(ABC):
     groups: Sequence[Hashable] | None
     # The names of its own rates as options, of which group 1's comes first.
     rate_names: ClassVar[tuple[str, ...]] = ()
+    # Whether an estimator gave these rates. It plays no part in equality, and is not stored.
+    estimated = False
 
     @property
     def n_groups(self) -> int:
@@ -84,6 +87,12 @@ class KnownNoise(ABC):
     def named(self, groups: Sequence[Hashable] | None) -> Self:
         """The same noise, with these labels for its groups."""
         return replace(self, groups=groups)  # type: ignore[type-var]
+
+    def as_estimate(self) -> Self:
+        """A copy that remembers that its rates were estimated."""
+        marked = copy.copy(self)
+        object.__setattr__(marked, "estimated", True)
+        return marked
 
     def encode(
         self, values: Any, *, name: str = "sensitive_features", allow_empty: bool = False

@@ -186,7 +186,7 @@ def test_a_failed_fit_changes_nothing(name):
     before = rate(fitted)
     for model in (fresh, fitted):
         with pytest.raises(InputError):
-            model.fit(np.hstack([X, X]), Y, sensitive_features=np.where(Y, NOISY, np.nan))
+            model.fit(np.hstack([X, X]), Y, sensitive_features=np.full(len(Y), "one"))
     with pytest.raises(NotFittedError):
         rate(fresh)
     assert np.array_equal(rate(fitted), before)

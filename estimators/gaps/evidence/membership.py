@@ -27,6 +27,15 @@ class Membership(Protocol):
     def columns(self, rng: np.random.Generator) -> Ints:
         """A column for each row, drawn where the row has several."""
 
+    def widened(self, kept: NDArray[np.bool_], y: Ints) -> "Membership":
+        """The same among more rows, of which those not `kept` are in no group."""
+
+
+def _padded(weights: Floats, kept: NDArray[np.bool_]) -> Floats:
+    padded = np.zeros((len(kept), weights.shape[1]))
+    padded[kept] = weights
+    return padded
+
 
 class CellMembership:
     """Each row is in one observed cell 2j + y, which is the fast case.
@@ -53,6 +62,9 @@ class CellMembership:
 
     def columns(self, rng: np.random.Generator) -> Ints:
         return self.cell
+
+    def widened(self, kept: NDArray[np.bool_], y: Ints) -> Membership:
+        return RowMembership(_padded(self.spread.sum(axis=2)[self.cell], kept), y)
 
 
 class RowMembership:
@@ -81,3 +93,7 @@ class RowMembership:
     def columns(self, rng: np.random.Generator) -> Ints:
         chances = self.guide.clip(1e-12)
         return 2 * draw_categories(chances / chances.sum(axis=1, keepdims=True), rng) + self.y
+
+    def widened(self, kept: NDArray[np.bool_], y: Ints) -> Membership:
+        weights = self.table[:, 0::2] + self.table[:, 1::2]
+        return RowMembership(_padded(weights, kept), y, _padded(self.guide, kept))

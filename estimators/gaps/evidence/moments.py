@@ -1,11 +1,15 @@
 """A rate's sums in each observed group, and the limits of its mean there."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import betaincinv
 
 from fairnoise._core.checks import Floats, Ints
+
+from .normal import IMAGINED_ROWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +27,7 @@ class Moments:
 
     @property
     def mean(self) -> Floats:
-        mean: Floats = self.total / np.maximum(self.count, 1)
+        mean: Floats = self.total / np.where(self.count > 0, self.count, 1)
         return mean
 
     def limits(self, tail: float) -> Floats:
@@ -40,3 +44,24 @@ class Moments:
         limit = betaincinv(size * mean, size * (1 - mean), [[tail], [1 - tail]])
         limits: Floats = np.where(spread & np.isfinite(limit), limit, mean)
         return limits
+
+
+@dataclass(frozen=True, eq=False)
+class SurveyMoments(Moments):
+    """With survey weights: each group's [numerator, denominator, size], and their covariance."""
+
+    totals: Floats
+    covariance: Floats
+
+    @classmethod
+    def of_weighted(
+        cls, top: Floats, bottom: Floats, weights: Floats, groups: Ints, k: int
+    ) -> Self:
+        terms = np.column_stack([top, bottom, np.ones(len(top))]) * weights[:, None]
+        imagined = IMAGINED_ROWS * np.array([[1.0, 1, 1], [1, 2, 2], [1, 2, 2]])
+        totals, blocks = np.zeros((k, 3)), []
+        for group in range(k):
+            own = terms[groups == group]
+            totals[group], block = own.sum(axis=0), own.T @ own
+            blocks.append(block + imagined * (block[2, 2] / max(totals[group, 2], 1e-300)) ** 2)
+        return cls(totals[:, 1], totals[:, 0], totals[:, 0], totals, block_diag(*blocks))

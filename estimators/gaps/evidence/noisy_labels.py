@@ -1,17 +1,18 @@
 """An observed group for each row, with noise of known rates."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import gammaincinv
 
 from fairnoise._core.checks import Floats, Ints
+from fairnoise._core.features import Features
 from fairnoise._core.stats.binomial import share_limits
-from fairnoise.estimators.gaps.limits import GroupMeans
+from fairnoise.estimators.gaps.limits import GroupMeans, Moves
 from fairnoise.simulator import KnownNoise
 from fairnoise.simulator.measures.gaps import cell_totals
 from fairnoise.simulator.measures.measure import GroupRate, Measure
@@ -19,8 +20,12 @@ from fairnoise.simulator.noise.known import check_known
 from fairnoise.simulator.noise.unmixing import Unmixing
 
 from .base import Evidence
-from .membership import CellMembership, Membership
-from .moments import Moments
+from .membership import CellMembership, Membership, RowMembership
+from .moments import Moments, SurveyMoments
+from .normal import moved
+
+# From a tail probability to U⁻¹, indexed [which limit, which estimate is moved, row, column].
+NoiseMoves: TypeAlias = Callable[[float], Floats]
 
 
 def _one_at_a_time(centre: Floats, limits: Floats) -> Floats:
@@ -43,29 +48,81 @@ def _moves(moments: Moments, part: Unmixing, tail: float) -> tuple[Floats, Float
     return (m * q) @ part.matrix.T / m, m @ part.matrix.T / m
 
 
+def _survey_moves(moments: SurveyMoments, part: Unmixing, tail: float) -> tuple[Floats, Floats]:
+    """The estimates are each observed group's weighted sums."""
+    totals = moved(moments.totals.ravel(), moments.covariance, tail)
+    top, bottom, size = np.moveaxis(totals.reshape(2, -1, len(part.rows), 3), -1, 0)
+    # A whole observed group's size is never in doubt by as much as half.
+    unit = part.totals if part.from_flips else part.totals * (size / moments.totals[:, 2]).clip(0.5)
+    m = part.shares
+    return (top / unit) @ part.matrix.T / m, (bottom / unit) @ part.matrix.T / m
+
+
+def _with_noise_moves(
+    own: Moves, others: NoiseMoves, mean: Floats, part: Unmixing, tail: float
+) -> tuple[Floats, Floats]:
+    """The moves of the data, after those of the estimated noise."""
+    forwards = others(tail)
+    # Scaling by the determinant's root makes a gap's top and bottom linear in the scale, which
+    # Fieller's method needs where the scale is poorly known.
+    power = 1 / (2 * len(mean) - 2)
+    factor = np.abs(np.linalg.det(forwards) / np.linalg.det(part.forward)) ** power
+    matrices, m = np.linalg.pinv(forwards) * factor[..., None, None], part.shares
+    sums, sizes = (np.tile(part, (len(forwards) // 2, 1, 1)) for part in own(tail))
+    return (
+        np.concatenate([matrices @ (m * mean) / m, sums], axis=1),
+        np.concatenate([matrices @ m / m, sizes], axis=1),
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class NoisyLabels(Evidence):
     """Coded observed groups, and the noise that they carry."""
 
     codes: Ints
-    groups: tuple[Hashable, ...]
     noise: KnownNoise
 
+    method = "known_noise"
+    assumes = (
+        "the stated noise is exact, and the observed group says nothing about the outcome once the "
+        "true group is known"
+    )
+    row_fields = ("codes",)
+
     @classmethod
-    def of(cls, a_noisy: Any, noise: KnownNoise, name: str = "a_noisy") -> Self:
-        return cls(*check_known(noise).encode(a_noisy, name=name), noise)
+    def of(cls, a_noisy: Any, noise: KnownNoise) -> "NoisyLabels":
+        codes, groups = check_known(noise).encode(a_noisy, name="a_noisy")
+        return cls(groups, None, codes, noise)
 
     @cached_property
     def sizes(self) -> Floats:
-        return np.bincount(self.codes, minlength=len(self.groups)).astype(float)
+        return np.bincount(self.codes, self.survey, len(self.groups)).astype(float)
+
+    def face_value(self) -> Ints:
+        return self.codes
 
     def counts(self, y: Ints) -> Floats:
-        """The number of rows in each observed group with each label."""
-        return cell_totals(None, self.codes, y, len(self.groups))
+        """The weight of each observed group's rows with each label."""
+        return cell_totals(self.survey, self.codes, y, len(self.groups))
+
+    def check_plausible(self, measure: Measure, y: Ints) -> None:
+        """Refuse stated flip rates that the observed groups' shares reject."""
+        effective = 1 if self.survey is None else self.survey.mean() / self.survey.max()
+        self.noise.check_plausible(self.counts(y) * effective, measure.labels)
+
+    def cautions(self, measure: Measure, y_pred: Floats, y: Ints) -> list[str]:
+        if not self.noise.estimated:
+            return []
+        return [
+            "these noise rates are an estimate that is taken as exact, so the interval is too "
+            "narrow. Pass the fitted estimator itself as the noise, or the validated rows"
+        ]
 
     def moments(self, rate: GroupRate, y_pred: Floats, y: Ints) -> Moments:
         """The few sums from which the correction for any noise follows."""
         top, bottom = rate.terms(y_pred, y)
+        if self.survey is not None:
+            return SurveyMoments.of_weighted(top, bottom, self.survey, self.codes, len(self.groups))
         squares = top**2 / np.where(bottom > 0, bottom, 1)
         k = len(self.groups)
         return Moments(
@@ -75,14 +132,24 @@ class NoisyLabels(Evidence):
     def means(self, rate: GroupRate, y_pred: Floats, y: Ints) -> GroupMeans:
         return self.unmixed(rate, self.moments(rate, y_pred, y), self.noise)
 
+    def unmixing(self, noise: KnownNoise, rows: Floats, label: int | None) -> Unmixing:
+        return noise.unmixing(rows, self.sizes, label)
+
+    def noise_moves(self, label: int | None) -> NoiseMoves | None:
+        """How far the noise itself may be from its estimate; None where it is known."""
+        return None
+
     def unmixed(self, rate: GroupRate, moments: Moments, noise: KnownNoise) -> GroupMeans:
         """The true groups' means, had the labels this `noise`."""
-        part, k = noise.unmixing(moments.count, self.sizes, rate.label), len(self.groups)
+        part, k = self.unmixing(noise, moments.count, rate.label), len(self.groups)
         if part.usable:
+            moves: Moves = partial(_moves, moments, part)
+            if isinstance(moments, SurveyMoments):
+                moves = partial(_survey_moves, moments, part)
+            if others := self.noise_moves(rate.label):
+                moves = partial(_with_noise_moves, moves, others, moments.mean, part)
             scale = part.scale() if k == 2 else math.nan
-            return GroupMeans(
-                part.weights @ moments.mean, partial(_moves, moments, part), None, scale
-            )
+            return GroupMeans(part.weights @ moments.mean, moves, None, scale)
         if moments.count.min() == 0:
             group = self.groups[moments.count.argmin()]
             cause = "is empty" if rate.event == "all" else f"has nobody with {rate.event}"
@@ -95,8 +162,20 @@ class NoisyLabels(Evidence):
             )
         return GroupMeans(np.full(k, np.nan), reason=reason)
 
-    def membership(self, measure: Measure, y: Ints) -> Membership:
-        counts, labels = self.counts(y), measure.labels
-        parts = [self.noise.in_event(counts, y if y in labels else labels[0]) for y in (0, 1)]
-        mixing = np.array([part.matrix * (part.totals.max() / part.totals) for part in parts])
-        return CellMembership(self.codes, y, len(self.groups), mixing)
+    def parts(self, measure: Measure, y: Ints) -> list[Unmixing]:
+        """The unmixing of each of a constraint's events."""
+        counts = self.counts(y)
+        rows = [
+            counts.sum(axis=1) if label is None else counts[:, label] for label in measure.labels
+        ]
+        return [
+            self.unmixing(self.noise, *event) for event in zip(rows, measure.labels, strict=True)
+        ]
+
+    def membership(self, measure: Measure, y: Ints, X: Features = None) -> Membership:
+        by_label = dict(zip(measure.labels, self.parts(measure, y), strict=True))
+        parts = [by_label.get(label, by_label[measure.labels[0]]) for label in (0, 1)]
+        mixing = np.array([p.matrix * (p.totals.max() / p.totals.clip(1e-300)) for p in parts])
+        if self.survey is None:
+            return CellMembership(self.codes, y, len(self.groups), mixing)
+        return RowMembership(self.weighted(mixing[y, :, self.codes]), y)

@@ -1,0 +1,93 @@
+"""A proxy's probabilities of each group, with no true group to check them against."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, Ints
+from fairnoise._core.errors import InputError
+from fairnoise._core.features import Features
+from fairnoise._core.linear import inverse
+from fairnoise.estimators.gaps.limits import GroupMeans
+from fairnoise.simulator.measures.measure import GroupRate, Measure
+
+from .base import Evidence
+from .membership import Membership, RowMembership
+from .normal import IMAGINED_ROWS, exact_size_means, typical_weights, weighted_means
+
+CALIBRATED = "the probabilities are calibrated (within a label, on that label's rows)"
+
+
+@dataclass(frozen=True, eq=False)
+class Probabilities(Evidence):
+    """`proxy` is shaped (rows, groups), and its rows sum to 1."""
+
+    proxy: Floats
+
+    row_fields = ("proxy",)
+
+    def face_value(self) -> Ints:
+        return np.asarray(self.proxy.argmax(axis=1))
+
+    def row_weights(self) -> Floats:
+        return self.weighted(self.proxy)
+
+    def means(self, rate: GroupRate, y_pred: Floats, y: Ints) -> GroupMeans:
+        weights = self.row_weights()
+        return weighted_means(self, rate, weights, rate.terms(y_pred, y), typical_weights(weights))
+
+    def membership(self, measure: Measure, y: Ints, X: Features) -> Membership:
+        return RowMembership(self.row_weights(), y)
+
+
+class Weighted(Probabilities):
+    """Each row counts for each group by its probability (Chen et al. 2019)."""
+
+    method = "weighted"
+    assumes = f"{CALIBRATED}, and the group says nothing about the outcome once they are known"
+
+
+class Threshold(Probabilities):
+    """A row counts for the group whose probability is above a half, if there is one."""
+
+    method = "threshold"
+    assumes = "the errors of treating a probability above a half as certain happen to cancel"
+
+    def row_weights(self) -> Floats:
+        chosen = (self.proxy > 0.5).astype(float)
+        if len(self.groups) == 2:
+            chosen[:, 0] = 1 - chosen[:, 1]
+        return self.weighted(chosen)
+
+
+class Linear(Probabilities):
+    """The regression of the outcome on the probabilities (Elzayn et al. 2023)."""
+
+    method = "linear"
+    assumes = f"{CALIBRATED}, and they say nothing about the outcome once the group is known"
+
+    def inverse_gram(self, bottom: Floats) -> Floats | None:
+        gram = self.proxy.T @ self.weighted(self.proxy * bottom[:, None])
+        return inverse(gram) if np.linalg.cond(gram) < 1e10 else None
+
+    def unidentified(self, rate: GroupRate) -> GroupMeans:
+        group = int(self.proxy.std(axis=0).argmin())
+        return self.undefined(rate, group, "has probabilities that do not vary on their own")
+
+    def means(self, rate: GroupRate, y_pred: Floats, y: Ints) -> GroupMeans:
+        top, bottom = rate.terms(y_pred, y)
+        if (solver := self.inverse_gram(bottom)) is None:
+            return self.unidentified(rate)
+        leverage = self.weighted(self.proxy) @ solver
+        means = top @ leverage
+        influence = leverage * (top - bottom * (self.proxy @ means))[:, None]
+        floor = IMAGINED_ROWS * typical_weights(leverage * bottom[:, None])
+        return exact_size_means(means, influence.T @ influence + floor)
+
+    def membership(self, measure: Measure, y: Ints, X: Features) -> Membership:
+        weights = self.weighted(self.proxy).copy()
+        for rate, rows in zip(measure.rates, measure.rows(y), strict=True):
+            if (solver := self.inverse_gram(rows.astype(float))) is None:
+                raise InputError(str(self.unidentified(rate).reason))
+            weights[rows] = weights[rows] @ solver * weights[rows].sum(axis=0)
+        return RowMembership(weights, y)

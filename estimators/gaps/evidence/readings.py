@@ -1,0 +1,139 @@
+"""Three or more noisy readings of each row's group (Zhu, Yao, Sun, Li and Liu 2023).
+
+The readings share one flip matrix and are independent given the true group, which identifies the
+matrix with no true group at all. They match its moments; here it is fitted by maximum likelihood,
+and a bootstrap of the table of readings gives the uncertainty.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import chdtrc
+
+from fairnoise._core.checks import Floats, Ints, as_rng
+from fairnoise._core.features import Features
+from fairnoise.estimators.gaps.limits import GroupMeans
+from fairnoise.simulator.groups import UNLABELLED
+from fairnoise.simulator.measures.measure import GroupRate, Measure
+
+from .base import Evidence
+from .membership import Membership, RowMembership
+from .normal import imagined_covariance, normal_means
+
+RESAMPLES = 200
+MAX_STEPS = 2000
+UNLIKE_LEVEL = 1e-3
+
+
+def _fit(patterns: Floats, counts: Floats, flip: Floats, local: bool) -> tuple[Floats, Floats]:
+    """EM on `counts[sample, cell, pattern]`: each cell's mass by true group, and the flips.
+
+    A pattern is the number of readings that name each group. With `local`, each cell has flips of
+    its own.
+    """
+    k = patterns.shape[1]
+    flip = np.broadcast_to(flip, (*counts.shape[:2], k, k))
+    mass = counts @ patterns + 1e-9
+    for _ in range(MAX_STEPS):
+        joint = np.exp(np.log(flip) @ patterns.T) * mass[..., None]
+        members = joint * (counts / joint.sum(axis=2))[:, :, None, :]
+        named = members @ patterns
+        named = (named if local else named.sum(axis=1, keepdims=True)) + 1e-9
+        before, flip = flip, named / named.sum(axis=-1, keepdims=True)
+        mass = members.sum(axis=-1) + 1e-9
+        if np.abs(flip - before).max() < (1e-9 if len(counts) == 1 else 1e-5):
+            break
+    return mass, flip
+
+
+@dataclass(frozen=True, eq=False)
+class Readings(Evidence):
+    """`codes` is shaped (rows, readings), with UNLABELLED for a missing reading."""
+
+    codes: Ints
+    seed: int
+
+    method = "readings"
+    assumes = (
+        "the readings have the same flip rates, and say nothing about each other or the outcome "
+        "once the true group is known"
+    )
+    row_fields = ("codes",)
+    local: ClassVar[bool] = False
+
+    @cached_property
+    def votes(self) -> Floats:
+        groups = range(len(self.groups))
+        return np.column_stack([(self.codes == a).sum(axis=1) for a in groups]).astype(float)
+
+    @cached_property
+    def patterns(self) -> tuple[Floats, Ints]:
+        """The distinct rows of `votes`, and which of them each row has."""
+        import pandas as pd
+
+        votes = pd.DataFrame(self.votes)
+        which = votes.groupby(list(votes), sort=True).ngroup().to_numpy()
+        return self.votes[np.unique(which, return_index=True)[1]], which
+
+    def face_value(self) -> Ints:
+        return np.asarray(self.votes.argmax(axis=1))
+
+    def _table(self, cells: Sequence[Floats]) -> Floats:
+        patterns, which = self.patterns
+        return np.array([np.bincount(which, cell, len(patterns)) for cell in cells])
+
+    def _fitted(self, table: Floats) -> tuple[Floats, Floats]:
+        start = 0.6 * np.eye(len(self.groups)) + 0.4 / len(self.groups)
+        mass, flip = _fit(self.patterns[0], table[None], start, self.local)
+        return mass[0], flip[0]
+
+    def means(self, rate: GroupRate, y_pred: Floats, y: Ints) -> GroupMeans:
+        top, bottom = rate.terms(y_pred, y)
+        cells = [self.weighted(v) for v in (top, bottom - top, 1 - bottom)]
+        table = self._table(cells)
+        mass, flip = self._fitted(table)
+        sums, sizes = mass[0], mass[0] + mass[1]
+        if sizes.min() < 1e-3:
+            return self.undefined(rate, int(sizes.argmin()), "has no weight")
+        # Gamma draws with each count's own mean and variance stand for resampling the rows.
+        unit = self._table([cell**2 for cell in cells]) / table.clip(1e-300)
+        shape = (RESAMPLES, *table.shape)
+        drawn = as_rng(self.seed).gamma(table / unit.clip(1e-300), unit, shape)
+        again = _fit(self.patterns[0], drawn, 0.99 * flip + 0.01 / len(sums), self.local)[0]
+        covariance = np.cov(np.hstack([again[:, 0], again[:, 0] + again[:, 1]]).T)
+        return normal_means(sums, sizes, covariance + imagined_covariance(np.eye(len(sums))))
+
+    def membership(self, measure: Measure, y: Ints, X: Features) -> Membership:
+        _, flip = self._fitted(self._table([self.weighted(np.ones(len(y)))]))
+        shares = self.votes / self.votes.sum(axis=1, keepdims=True)
+        return RowMembership(self.weighted(shares @ np.linalg.pinv(flip[0])), y)
+
+    def cautions(self, measure: Measure, y_pred: Floats, y: Ints) -> list[str]:
+        """With the same flip rates, each reading names each group equally often (Cochran 1950)."""
+        whole, k = self.codes[(self.codes != UNLABELLED).all(axis=1)], len(self.groups)
+        readings, least = self.codes.shape[1], 1.0
+        for named in (whole == group for group in range(k)):
+            by_row = named.sum(axis=1)
+            if spread := by_row @ (readings - by_row):
+                statistic = (readings - 1) * readings**2 * named.sum(axis=0).var() / spread
+                least = min(least, k * float(chdtrc(readings - 1, statistic)))
+        if least >= UNLIKE_LEVEL:
+            return []
+        return [
+            f"the readings do not share their flip rates (p = {least:.1g}): some name a group "
+            "more often than others do, so the estimate cannot be trusted"
+        ]
+
+
+class LocalReadings(Readings):
+    """Each outcome has its own flips, so they may depend on it."""
+
+    method = "readings_local"
+    assumes = (
+        "among the rows with one outcome, the readings have the same flip rates and say nothing "
+        "about each other once the true group is known"
+    )
+    is_linear, local = False, True

@@ -1,0 +1,141 @@
+"""Two-phase sampling: the true group is known on rows that were drawn with known chances.
+
+For any guess q of the group, q + (A − q)/ρ on the validated rows and q elsewhere is unbiased for A
+(Robins, Rotnitzky and Zhao 1994; Angelopoulos et al. 2023; Egami et al. 2023). A better guess only
+narrows the interval. The guess is a ridge regression that leaves each validated row out of its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+from sklearn.utils.extmath import randomized_svd
+
+from fairnoise._core.checks import Floats, Ints
+from fairnoise._core.features import Features, encoded
+from fairnoise.estimators.gaps.limits import GroupMeans
+from fairnoise.estimators.noise.rows import dense_features, standardise
+from fairnoise.simulator.groups import UNLABELLED
+from fairnoise.simulator.measures.measure import GroupRate, Measure
+
+from .base import Evidence
+from .membership import Membership, RowMembership
+from .normal import weighted_means
+
+PENALTIES = (0.3, 3.0, 30.0, 300.0, 1e9)  # the last one keeps the proxy as it is
+FEATURE_COMPONENTS = 30
+FEATURE_GAIN = 1 / 3  # of what the proxy adds to the label, which X must add to both
+CHANCE_LEVEL = 1e-3
+
+
+def _ridge_left_out(design: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """The coefficients at the penalty with the least left-out error, and the left-out fits."""
+    left, values, right = np.linalg.svd(design, full_matrices=False)
+    projected, found = left.T @ targets, []
+    for penalty in PENALTIES:
+        kept = values**2 / (values**2 + penalty)
+        residuals = (targets - left @ (kept[:, None] * projected)) / (1 - left**2 @ kept)[:, None]
+        coef = right.T @ ((values / (values**2 + penalty))[:, None] * projected)
+        found.append((float((residuals**2).sum()), coef, targets - residuals))
+    return min(found, key=lambda fit: fit[0])[1:]
+
+
+def _components(X: Features) -> Floats:
+    """X as a few standardised columns, each about as wide as an indicator."""
+    columns = standardise(dense_features(encoded(X))).clip(-4, 4)
+    if columns.shape[1] > FEATURE_COMPONENTS:
+        left = randomized_svd(columns, FEATURE_COMPONENTS, random_state=0)[0]
+        columns = left * np.sqrt(len(left))
+    return np.asarray(columns / 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Validated(Evidence):
+    """`true` is UNLABELLED outside the validated rows, and `chances` is each row's of being one.
+
+    `proxy` is what else is known, as probabilities shaped (rows, groups). It need not be right.
+    """
+
+    proxy: Floats
+    true: Ints
+    chances: Floats
+
+    method = "two_phase"
+    assumes = "the validated rows were drawn at random, with the stated chances"
+    row_fields = ("proxy", "true", "chances")
+
+    @property
+    def validated(self) -> NDArray[np.bool_]:
+        return np.asarray(self.true != UNLABELLED)
+
+    def face_value(self) -> Ints:
+        return np.asarray(self.proxy.argmax(axis=1))
+
+    def guess(self, outcomes: Sequence[Floats], features: Floats | None = None) -> Floats:
+        """Each row's probabilities, from the proxy, the outcomes, their products and `features`."""
+        rows, proxy = self.validated, self.proxy
+        if not rows.any():
+            return proxy
+        soft = bool(((proxy > 0) & (proxy < 1)).any())
+        basis = np.column_stack([np.ones(len(proxy)), proxy, *([np.sqrt(proxy)] if soft else [])])
+        factors = [np.ones(len(proxy)), *(v - v.mean() for v in outcomes if np.ptp(v) > 0)]
+        others = np.empty((len(proxy), 0)) if features is None else features
+        design = np.hstack([*(basis[rows] * v[rows, None] for v in factors), others[rows]])
+        targets = np.eye(len(self.groups))[self.true[rows]] - proxy[rows]
+        coef, left_out = _ridge_left_out(design, targets)
+        *blocks, rest = np.split(coef, basis.shape[1] * np.arange(1, len(factors) + 1))
+        change = others @ rest
+        for factor, block in zip(factors, blocks, strict=True):
+            change += factor[:, None] * (basis @ block)
+        change[rows] = left_out
+        guess = (proxy + change).clip(1e-9, 1)
+        return np.asarray(guess / guess.sum(axis=1, keepdims=True))
+
+    def unbiased(self, guess: Floats) -> Floats:
+        """Weights whose expectation is each row's true group."""
+        rows, weights = self.validated, guess.copy()
+        surprise = np.eye(len(self.groups))[self.true[rows]] - guess[rows]
+        weights[rows] += surprise / self.chances[rows, None]
+        return self.weighted(weights)
+
+    def means(self, rate: GroupRate, y_pred: Floats, y: Ints) -> GroupMeans:
+        top, bottom = rate.terms(y_pred, y)
+        k, rows = len(self.groups), self.validated
+        if (seen := np.bincount(self.true[rows], bottom[rows], k)).min() == 0:
+            return self.undefined(rate, int(seen.argmin()), "has no validated row")
+        weights = self.unbiased(self.guess([top, bottom - top] if np.ptp(bottom) else [top]))
+        # An imagined row is a validated one that the guess put wholly in another group.
+        jumps = self.weighted(1 / self.chances) ** 2 @ bottom / bottom.sum()
+        surprise = (np.eye(k) * k - 1) / (k - 1) if k > 2 else np.eye(2)
+        return weighted_means(self, rate, weights, (top, bottom), jumps * surprise)
+
+    def membership(self, measure: Measure, y: Ints, X: Features) -> Membership:
+        guess, rows = self.guess([y.astype(float)]), self.validated
+        # A guess from X steers the learner by the same rows that measure its gap, which then
+        # overshoots. So X is used only where it adds much to the label and the proxy.
+        if rows.sum() > 2:
+            fuller = self.guess([y.astype(float)], _components(X))
+            truth = np.eye(len(self.groups))[self.true[rows]]
+            by_label = [truth[y[rows] == label].sum(axis=0) + 1e-9 for label in (0, 1)]
+            by_label = [counts / counts.sum() for counts in by_label]
+            guesses = np.array(by_label)[y[rows]], guess[rows], fuller[rows]
+            blind, plain, full = (((truth - one) ** 2).sum() for one in guesses)
+            guess = fuller if plain - full > FEATURE_GAIN * (blind - plain) else guess
+        return RowMembership(self.unbiased(guess), y, self.weighted(guess))
+
+    def cautions(self, measure: Measure, y_pred: Floats, y: Ints) -> list[str]:
+        """Whether the validated rows are spread over the known cells as their chances say."""
+        cells = (self.face_value() * 2 + (y_pred > 0.5)) * 2 + y
+        surplus = np.bincount(cells, self.validated - self.chances)
+        variance = np.bincount(cells, self.chances * (1 - self.chances))
+        used = variance > 2
+        statistic = (surplus[used] ** 2 / variance[used]).sum()
+        if not used.any() or (pvalue := chdtrc(used.sum(), statistic)) >= CHANCE_LEVEL:
+            return []
+        return [
+            f"the validated rows do not look drawn with the stated chances (p = {pvalue:.1g}): "
+            "their share differs by observed group, prediction or label. Give their strata or "
+            "their chances; volunteers have none, and void the interval"
+        ]

@@ -1,0 +1,105 @@
+"""Tests, on validated rows, of what the methods for probabilities assume."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, ndtr
+
+from fairnoise._core.checks import Floats, Ints
+from fairnoise._core.errors import InputError
+from fairnoise.estimators.gaps.evidence.validated import Validated
+from fairnoise.simulator.measures.measure import Measure
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class ProxyTests:
+    """What the validated rows say about a proxy's probabilities b, the group A and the outcome Y.
+
+    Attributes
+    ----------
+    calibration_pvalue : for P(A=a | b) = bₐ.
+    weighted_pvalue, linear_pvalue : for E[Cov(Y, A | b)] = 0, which `weighted` needs, and for
+        E[Cov(Y, b | A)] = 0, which `linear` and `birdie` need.
+    weighted_covariance, linear_covariance : those covariances, for the last group and first event.
+    n : the number of validated rows.
+    """
+
+    calibration_pvalue: float
+    weighted_pvalue: float
+    linear_pvalue: float
+    weighted_covariance: float
+    linear_covariance: float
+    n: int
+
+    @property
+    def supported(self) -> tuple[str, ...]:
+        """The methods whose assumptions are not rejected at 5%. That is no proof of them."""
+        pvalues = {"weighted": self.weighted_pvalue, "bounds": 1.0}
+        pvalues |= dict.fromkeys(("linear", "birdie"), self.linear_pvalue)
+        standing = [name for name, p in pvalues.items() if min(p, self.calibration_pvalue) > LEVEL]
+        return ("two_phase", *standing)
+
+    def __str__(self) -> str:
+        tests = {
+            "calibration": self.calibration_pvalue,
+            "the assumption of weighted": self.weighted_pvalue,
+            "that of linear and birdie": self.linear_pvalue,
+        }
+        found = "; ".join(
+            f"{name} is {'not rejected' if p > LEVEL else 'rejected'} (p = {p:.2g})"
+            for name, p in tests.items()
+        )
+        return f"On {self.n:,} validated rows, {found}. They support: {', '.join(self.supported)}."
+
+
+def _residuals(values: Floats, basis: Floats, weights: Floats) -> Floats:
+    root = np.sqrt(weights)
+    return np.asarray(values - basis @ np.linalg.lstsq(basis * root[:, None], values * root)[0])
+
+
+def _zero_mean(terms: Floats, weights: Floats) -> tuple[float, float]:
+    """The weighted mean of `terms`, and the p-value against 0."""
+    weighted = terms * weights
+    spread = np.sqrt(weighted @ weighted)
+    pvalue = 2 * ndtr(-abs(weighted.sum()) / spread) if spread > 1e-9 else 1.0
+    return float(weighted.sum() / weights.sum()), float(pvalue)
+
+
+def _calibration(member: Floats, chance: Floats, weights: Floats) -> float:
+    """A score test in the directions of a level and a slope."""
+    basis = np.column_stack([np.ones(len(chance)), chance]) * weights[:, None]
+    miss = member - chance
+    # The greater part of the variance is the model's; the observed part keeps one surprise at a
+    # probability near 0 from counting as overwhelming.
+    variance = basis.T @ (basis * ((chance * (1 - chance) + miss**2) / 2)[:, None])
+    rank, score = np.linalg.matrix_rank(variance), miss @ basis
+    return float(chdtrc(rank, score @ np.linalg.pinv(variance) @ score)) if rank else 1.0
+
+
+def check_proxy(truth: Validated, measure: Measure, y_pred: Floats, y: Ints) -> ProxyTests:
+    """Test each assumption in each event and for each group, with Bonferroni's correction."""
+    k, found = len(truth.groups), []
+    for rate in measure.rates:
+        top, bottom = rate.terms(y_pred, y)
+        rows = truth.validated & (bottom > 0)
+        if not rows.any():
+            continue
+        weights = (truth.weighted(bottom) / truth.chances)[rows]
+        outcome, proxy, members = (
+            top[rows] / bottom[rows],
+            truth.proxy[rows],
+            np.eye(k)[truth.true[rows]],
+        )
+        curves = np.hstack([proxy, proxy**2, np.sqrt(proxy)])
+        given_proxy, given_group = (_residuals(outcome, b, weights) for b in (curves, members))
+        for group in [1] if k == 2 else reversed(range(k)):
+            member, chance = members[:, group], proxy[:, group]
+            one = _zero_mean(given_proxy * _residuals(member, curves, weights), weights)
+            two = _zero_mean(given_group * _residuals(chance, members, weights), weights)
+            found.append((_calibration(member, chance, weights), one[1], two[1], one[0], two[0]))
+    if not found:
+        raise InputError(f"no validated row is among those that {measure.name} looks at")
+    calibration, weighted, linear = np.minimum(np.min(found, axis=0)[:3] * len(found), 1).tolist()
+    return ProxyTests(calibration, weighted, linear, *found[0][3:], int(truth.validated.sum()))

@@ -1,0 +1,149 @@
+"""A corrected gap with its interval, from the true groups' means."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, check_rate
+from fairnoise.estimators.gaps.evidence.base import Evidence
+from fairnoise.simulator.measures.contrasts import CONTRASTS, RATIO
+from fairnoise.simulator.measures.measure import Measure
+
+from .limits import GroupMeans
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class GapEstimate:
+    """A corrected gap with its interval.
+
+    Attributes
+    ----------
+    estimate, low, high : signed (group 1 minus group 0) for one gap between two groups, else for
+        the widest gap: the largest absolute difference, or the least ratio. The estimate is NaN
+        where the data cannot give one.
+    naive : the gap between the observed groups.
+    gaps, scales : by event, the corrected gap and, for two groups, the scale that was used.
+    n, groups : the number of rows, and the groups' labels from group 0 on.
+    notes : why the estimate is NaN, or should be distrusted.
+    method, assumes, contrast : the kind of evidence, what it takes for granted, and "difference" or
+        "ratio".
+    by_group, by_event, worst_pair : each group's own rate, and the two groups furthest apart.
+    """
+
+    estimate: float
+    low: float
+    high: float
+    naive: float
+    gaps: Mapping[str, float]
+    scales: Mapping[str, float]
+    constraint: str
+    confidence: float
+    n: int
+    groups: tuple[Hashable, ...]
+    notes: tuple[str, ...]
+    method: str = "known_noise"
+    assumes: str = ""
+    contrast: str = "difference"
+    means: tuple[GroupMeans, ...] = field(default=(), repr=False, compare=False)
+
+    def _widest(self) -> tuple[int, ...] | None:
+        """The event, the higher group and the lower group of the widest gap."""
+        values = np.array([event.contrasts(CONTRASTS[self.contrast]) for event in self.means])
+        if not (values > -np.inf).any():
+            return None
+        return tuple(map(int, np.unravel_index(np.nanargmax(values), values.shape)))
+
+    @property
+    def worst_pair(self) -> tuple[Hashable, Hashable] | None:
+        """The two groups furthest apart, the higher one first; None if no gap is defined."""
+        widest = self._widest()
+        return None if widest is None else (self.groups[widest[1]], self.groups[widest[2]])
+
+    @property
+    def by_event(self) -> "pd.DataFrame":
+        """Indexed by event and group: each rate's `estimate`, `low` and `high`, one at a time."""
+        import pandas as pd
+
+        tail = (1 - self.confidence) / 2
+        rows = [
+            np.vstack([event.estimate.clip(0, 1), event.limits(tail)]).T for event in self.means
+        ]
+        index = pd.MultiIndex.from_product([list(self.gaps), self.groups], names=["event", "group"])
+        return pd.DataFrame(np.vstack(rows), index, ["estimate", "low", "high"])
+
+    @property
+    def by_group(self) -> "pd.DataFrame":
+        """`by_event` in the event of the widest gap, indexed by group."""
+        event = list(self.gaps)[(self._widest() or (0,))[0]]
+        return self.by_event.loc[event]
+
+
+def _ratios(estimates: Floats, notes: list[str]) -> Floats:
+    if ((estimates < -1e-9) | (estimates > 1 + 1e-9)).any():
+        notes.append(
+            "a corrected rate is outside [0, 1] and was cut to it before the ratio was taken: the "
+            "sample is too small for this evidence, or its assumption fails"
+        )
+    ratios = RATIO.within_event(estimates.clip(0, 1))
+    if (undefined := ~np.isfinite(ratios) & np.isfinite(estimates).all(axis=1)).any():
+        notes.append("the ratio is undefined, since the rate that it divides by is 0")
+    return np.where(undefined, np.nan, ratios)
+
+
+def summarise_gap(
+    measure: Measure,
+    events: Sequence[GroupMeans],
+    naive: float,
+    evidence: Evidence,
+    n: int,
+    confidence: float,
+) -> GapEstimate:
+    """The gap and its interval, from the true groups' means in each event."""
+    tail = (1 - check_rate("confidence", confidence, strict=True)) / 2
+    contrast, k = measure.contrast, len(evidence.groups)
+    notes = [event.reason for event in events if event.reason]
+    estimates = np.array([event.estimate for event in events])
+    if contrast == RATIO:
+        gaps = _ratios(estimates, notes)
+    else:
+        gaps = measure.gaps(estimates)
+        if (np.abs(gaps) > 1 + 1e-9).any():
+            notes.append(
+                f"the corrected gap, {contrast.overall(gaps):.3g}, is impossible and was cut to "
+                "1 in size: the sample is too small for this noise, or the noise rates are too high"
+            )
+        gaps = gaps.clip(-1, 1)
+
+    def upper(tail: float) -> Floats:
+        return np.array([event.upper(contrast, tail) for event in events])
+
+    if k == 2 and len(events) == 1:
+        (limits,) = upper(tail)
+        ends = [contrast.reverse(limits[0, 1]), limits[1, 0]]
+    else:
+        # The widest gap is under its own limit, but only Bonferroni keeps all from chance.
+        each = upper(tail / (len(events) * k * (k - 1)))[:, ~np.eye(k, dtype=bool)]
+        least = max(contrast.neutral, contrast.reverse(each).max())
+        ends = sorted(contrast.reported(end) for end in (least, upper(tail).max()))
+    return GapEstimate(
+        estimate=float(contrast.overall(gaps)),
+        low=float(ends[0]),
+        high=float(ends[1]),
+        naive=naive,
+        gaps=dict(zip(measure.events, gaps.tolist(), strict=True)),
+        scales=dict(zip(measure.events, (event.scale for event in events), strict=True)),
+        constraint=measure.name,
+        confidence=confidence,
+        n=n,
+        groups=evidence.groups,
+        notes=tuple(notes),
+        method=evidence.method,
+        assumes=evidence.assumes,
+        contrast=contrast.name,
+        means=tuple(events),
+    )
