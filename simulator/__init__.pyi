@@ -2,6 +2,9 @@ from .data.datasets import Dataset as Dataset
 from .data.datasets import dataset_available as dataset_available
 from .data.datasets import dataset_names as dataset_names
 from .data.datasets import load_dataset as load_dataset
+from .evidence.proxy import Proxy as Proxy
+from .evidence.simulator import EvidenceSample as EvidenceSample
+from .evidence.simulator import EvidenceSimulator as EvidenceSimulator
 from .measures.gaps import sample_gap as sample_gap
 from .noise.contamination import CCNoise as CCNoise
 from .noise.contamination import MCNoise as MCNoise

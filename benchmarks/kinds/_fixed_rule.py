@@ -10,16 +10,17 @@ from fairnoise.simulator import LinearMixture, Population
 
 
 @lru_cache(maxsize=16)
-def _classifier(population: Population) -> LinearMixture:
+def fixed_classifier(population: Population) -> LinearMixture:
+    """A logistic regression, fitted to a large sample."""
     sample = population.sample(20_000, rng=0)
     return blind_classifier(sample.X, sample.y)
 
 
 def predictions(row: Row) -> Floats:
     """What it says on the row's sample."""
-    return row.shared("y_pred", lambda _: _classifier(population_of(row))(sample_of(row).X))
+    return row.shared("y_pred", lambda _: fixed_classifier(population_of(row))(sample_of(row).X))
 
 
 def record(values: Values) -> dict[str, Scalar]:
     population = population_of(values)
-    return {"population_gap": population.gap(_classifier(population), values["constraint"])}
+    return {"population_gap": population.gap(fixed_classifier(population), values["constraint"])}

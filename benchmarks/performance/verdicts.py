@@ -7,6 +7,7 @@ import pandas as pd
 
 from fairnoise._core.stats.binomial import range_pvalue
 from fairnoise.benchmarks.storage.results import Results
+from fairnoise.simulator.measures.registry import get_constraint
 
 from .words import plus_minus, setting, with_partners
 
@@ -106,10 +107,39 @@ def rejection_levels(results: Results) -> list[Verdict]:
     return verdicts
 
 
+def two_phase_coverage(results: Results) -> list[Verdict]:
+    """Each setting's misses against the interval's level, by an exact binomial test.
+
+    Settings whose gap reads a noisy label are left out, since no method here undoes that noise.
+    """
+    rows = results.table[results.table["method"] == "two_phase"]
+    blind = [c for c in rows["constraint"].unique() if not get_constraint(c).needs_labels]
+    rows = rows[(rows["label_noise"] == 0) | rows["constraint"].isin(blind)]
+    given = rows.dropna(subset=["low", "high"])
+    if given.empty:
+        return []
+    covered = given["population_gap"].between(given["low"], given["high"]).astype(float)
+    shares = covered.groupby(given["scenario"]).agg(["sum", "count", "mean", "sem"])
+    level = given.groupby("scenario")["confidence"].first()
+    p_values = pd.Series(range_pvalue(shares["sum"], shares["count"], level, 1.0), shares.index)
+    passed = bool(p_values.min() * len(shares) >= GUARANTEE_FALSE_ALARM)
+    scenario = (shares["mean"] - level if passed else p_values).idxmin()
+    worst = shares.loc[scenario]
+    place = setting(results.given.loc[scenario].reindex([*results.varying]).to_dict())
+    sentence = (
+        f"At its worst in {len(shares)} settings, two_phase covers "
+        f"{plus_minus(worst['mean'], worst['sem'])} of {worst['count']:,.0f} samples"
+        f"{f' ({place})' if place else ''}, where its level is {level[scenario]:g}. Over all "
+        f"settings, {len(rows) - len(given):,} of {len(rows):,} samples gave no interval."
+    )
+    return [Verdict(passed, sentence if passed else f"The interval covers too seldom. {sentence}")]
+
+
 BY_KIND: dict[str, Callable[[Results], list[Verdict]]] = {
     "generalization": guarantee,
     "gap_error": miss_bounds,
     "assumption_test": rejection_levels,
+    "evidence": two_phase_coverage,
 }
 
 

@@ -8,6 +8,10 @@ import pytest
 from hypothesis import Phase, find, given, settings
 from scipy.optimize import linprog
 
+from fairnoise.estimators.gaps.evidence import bounds
+from fairnoise.estimators.gaps.evidence.birdie import Birdie
+from fairnoise.estimators.gaps.evidence.probabilities import Linear, Threshold, Weighted
+from fairnoise.estimators.gaps.evidence.validated import Validated
 from fairnoise.simulator import CCNoise, MatrixNoise, MCNoise, Population
 from fairnoise.theory_checks import (
     Classifier,
@@ -80,6 +84,11 @@ MUTANTS = [
         "lemma_3_asymmetric",
     ),
     (MatrixNoise, "mixing", lambda n, shares: MIXING(n, shares).T, "matrix_identity"),
+    (Weighted, "row_weights", Threshold.row_weights, "weighted_and_linear"),
+    (Linear, "means", Weighted.means, "weighted_and_linear"),
+    (bounds, "BINS", 1, "calibration_bounds"),
+    (Validated, "unbiased", lambda rows, guess: guess, "two_phase_weights"),
+    (Birdie, "means", Weighted.means, "birdie_fixed_point"),
 ]
 
 

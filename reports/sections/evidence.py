@@ -1,0 +1,140 @@
+"""Where each way to estimate a gap from evidence holds, and where it fails."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+
+from fairnoise._core.stats.binomial import range_pvalue
+from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.performance.words import plus_minus, setting
+from fairnoise.reports.plots.basic import panels
+from fairnoise.reports.render.parts import Figure, Part, Section, Table
+
+from ..summaries import measure
+
+MAX_SETTINGS = 40
+USUAL_SHARE = 0.6  # of the settings, above which a value is named once for all
+FALSE_ALARM = 0.01  # of marking any of a method's settings as short
+EXPLANATION = (
+    "The decision is a fixed logistic regression, except for a share (the overlap) that reads the "
+    "proxy's signal. All methods in a setting see the same samples. Each measure rests on the "
+    "samples in which the method gave a value, and the table counts the others."
+)
+
+
+def _summary(results: Results) -> pd.DataFrame:
+    """A row a scenario: its values, the four measures with their errors, and the counts."""
+    table = results.table
+    ends = {"truth": "population_gap", "low": "low", "high": "high"}
+    parts = {
+        name: measure(table, "estimate", ["scenario"], name, **ends).set_index("scenario")
+        for name in ("bias", "rmse", "coverage", "width")
+    }
+    summary = results.scenarios.set_index("scenario")[["population_gap"]].join(results.given)
+    summary = summary[summary.index.isin(table["scenario"])].copy()
+    for name, part in parts.items():
+        summary[name], summary[f"{name}_mcse"] = part["value"], part["mcse"]
+    summary["estimates"], summary["intervals"] = (parts[n]["usable"] for n in ("bias", "coverage"))
+    nothing = table[["estimate", "low"]].isna().all(axis="columns") & (table["status"] == "ok")
+    summary["undefined"] = nothing.groupby(table["scenario"]).sum()
+    summary["failed"] = parts["bias"]["failed"]
+    covered = (summary["coverage"].fillna(0) * summary["intervals"]).round()
+    p_values = range_pvalue(covered, summary["intervals"], summary["confidence"], 1.0)
+    settings = summary.groupby("method")["method"].transform("size")
+    return summary.assign(short=(p_values * settings < FALSE_ALARM) & (summary["intervals"] > 0))
+
+
+def _named(summary: pd.DataFrame, axes: list[str]) -> tuple[list[str], str]:
+    """Each scenario's setting in words, and the usual values that those words leave out."""
+    settings, usual = summary[axes].drop_duplicates(), {}
+    for axis in axes if len(axes) > 2 else ():
+        shares = settings[axis].value_counts() / len(settings)
+        if shares.iloc[0] > USUAL_SHARE:
+            usual[axis] = shares.index[0]
+    rows = summary[axes].to_dict("index").values()
+    names = [setting({k: v for k, v in row.items() if v != usual.get(k)}) for row in rows]
+    return [name or "the usual setting" for name in names], setting(usual)
+
+
+def _draw(summary: pd.DataFrame, name: str, ax: Axes) -> None:
+    """One measure, with a row a setting and a column a method. Darker is worse."""
+    order = {"index": summary["setting"].unique(), "columns": summary["method"].unique()}
+    values, short, level = (
+        summary.pivot(index="setting", columns="method", values=column).reindex(**order)
+        for column in (name, "short", "confidence")
+    )
+    numbers = values.to_numpy(float)
+    harm = np.ma.masked_invalid(level - numbers if name == "coverage" else np.abs(numbers))
+    norm = Normalize(0, {"coverage": 0.5, "width": 2.0}.get(name, 0.4), clip=True)
+    ax.pcolormesh(harm, cmap="OrRd", norm=norm, edgecolors="white", linewidth=0.5)
+    for (row, column), value in np.ndenumerate(numbers):
+        text = "–" if np.isnan(value) else f"{value:z.3f}".replace("-", "−")
+        text += "*" * bool(name == "coverage" and short.to_numpy()[row, column] == 1)
+        colour = "white" if np.isfinite(value) and norm(harm[row, column]) > 0.6 else "black"
+        ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=8, color=colour)
+    methods = [
+        textwrap.fill(method.replace("_", "_\n"), 13, replace_whitespace=False)
+        for method in values.columns
+    ]
+    settings = [textwrap.fill(words, 60) for words in values.index]
+    ax.set_xticks(np.arange(len(methods)) + 0.5, methods, size=8, parse_math=False)
+    ax.set_yticks(np.arange(len(settings)) + 0.5, settings, size=8, parse_math=False)
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.invert_yaxis()
+    ax.spines[:].set_visible(False)
+
+
+def _figures(summary: pd.DataFrame, usual: str) -> list[Part]:
+    least = summary.groupby("setting")["coverage"].min()
+    shown = summary[summary["setting"].isin(least.sort_values().index[:MAX_SETTINGS])]
+    rest = " Darker is worse, a dash is no value, and the table has the Monte Carlo errors."
+    rest += f" Unless a row says otherwise: {usual}." if usual else ""
+    if len(least) > MAX_SETTINGS:
+        rest += f" These are the {MAX_SETTINGS} settings of {len(least)} with the least coverage."
+    captions = {
+        "coverage": "How often the interval covers the true gap. A star marks a significant "
+        "shortfall.",
+        "bias": "The bias of the estimated gap.",
+        "rmse": "The root mean squared error of the estimated gap.",
+        "width": "The mean width of the interval.",
+    }
+    size = 3.8 + 0.85 * shown["method"].nunique(), 0.4 + 0.3 * shown["setting"].nunique()
+    figures: list[Part] = []
+    for name, caption in captions.items():
+        if shown[name].notna().any():
+            figure, (ax,) = panels(size=size)
+            _draw(shown, name, ax)
+            figures.append(Figure(name, caption + rest, figure))
+    return figures
+
+
+def _finding(method: str, rows: pd.DataFrame) -> str:
+    clauses = []
+    if rows["coverage"].notna().any():
+        worst = rows.loc[rows["coverage"].idxmin()]
+        clauses.append(
+            f"falls short of its level in {rows['short'].sum()} of {len(rows)} settings, and "
+            f"covers least, {plus_minus(worst['coverage'], worst['coverage_mcse'])}, at {worst['setting']}"
+        )
+    if rows["bias"].notna().any():
+        worst = rows.loc[rows["bias"].abs().idxmax()]
+        clauses.append(f"has a bias of up to {plus_minus(worst['bias'], worst['bias_mcse'])}")
+    if undefined := rows["undefined"].sum():
+        clauses.append(f"gave no value in {undefined:,} samples")
+    return f"{method} {'; it '.join(clauses) or 'failed in every sample'}."
+
+
+def section(results: Results) -> Section:
+    summary = _summary(results)
+    axes = [a for a in results.manifest["axes"] if a in results.given and a != "method"]
+    axes = [axis for axis in axes if summary[axis].nunique(dropna=False) > 1] or ["n"]
+    summary["setting"], usual = _named(summary, axes)
+    findings = [_finding(str(method), rows) for method, rows in summary.groupby("method")]
+    columns = ["setting", "method", "population_gap", *summary.loc[:, "bias":"failed"]]
+    caption = "Each method in each setting."
+    caption += f" Unless a row says otherwise: {usual}." if usual else ""
+    table = Table("measures", caption, summary[columns].reset_index(drop=True))
+    return Section(findings, [EXPLANATION, *_figures(summary, usual), table])

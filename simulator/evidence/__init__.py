@@ -1,0 +1,1 @@
+"""Evidence about the group, made with known truth."""
