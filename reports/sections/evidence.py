@@ -117,7 +117,8 @@ def _finding(method: str, rows: pd.DataFrame) -> str:
         worst = rows.loc[rows["coverage"].idxmin()]
         clauses.append(
             f"falls short of its level in {rows['short'].sum()} of {len(rows)} settings, and "
-            f"covers least, {plus_minus(worst['coverage'], worst['coverage_mcse'])}, at {worst['setting']}"
+            f"covers least, {plus_minus(worst['coverage'], worst['coverage_mcse'])}, "
+            f"at {worst['setting']}"
         )
     if rows["bias"].notna().any():
         worst = rows.loc[rows["bias"].abs().idxmax()]

@@ -58,4 +58,4 @@ def favoured_chances(proxy: Proxy, k: int) -> Floats:
     """P(the signal is highest for group j | A=a), indexed [a, j], to rounding error."""
     points, weights = hermegauss(QUADRATURE_POINTS)
     own = weights @ ndtr(points + _lift(proxy)) ** (k - 1) / weights.sum()
-    return np.where(np.eye(k), own, (1 - own) / (k - 1))
+    return np.asarray(np.where(np.eye(k), own, (1 - own) / (k - 1)))
