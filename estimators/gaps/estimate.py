@@ -36,7 +36,8 @@ def gap_from(
     events = [evidence.means(rate, y_pred, y) for rate in measure.rates]
     naive = measure.gap(np.array([evidence.naive_means(r, y_pred, y) for r in measure.rates]))
     result = summarise_gap(measure, events, float(naive), evidence, len(y), confidence)
-    return replace(result, notes=(*result.notes, *evidence.cautions(measure, y_pred, y)))
+    cautions = tuple(evidence.cautions(measure, y_pred, y))
+    return replace(result, notes=(*result.notes, *cautions), cautions=cautions)
 
 
 def read_outcomes(measure: Measure, y_pred: Any, y: Any, **others: Any) -> tuple[Floats, Ints]:

@@ -30,6 +30,7 @@ class GapEstimate:
     gaps, scales : by event, the corrected gap and, for two groups, the scale that was used.
     n, groups : the number of rows, and the groups' labels from group 0 on.
     notes : why the estimate is NaN, or should be distrusted.
+    cautions : those of the notes that speak against what the method assumes.
     method, assumes, contrast : the kind of evidence, what it takes for granted, and "difference" or
         "ratio".
     by_group, by_event, worst_pair : each group's own rate, and the two groups furthest apart.
@@ -49,6 +50,7 @@ class GapEstimate:
     method: str = "known_noise"
     assumes: str = ""
     contrast: str = "difference"
+    cautions: tuple[str, ...] = ()
     means: tuple[GroupMeans, ...] = field(default=(), repr=False, compare=False)
 
     def _widest(self) -> tuple[int, ...] | None:
@@ -77,10 +79,14 @@ class GapEstimate:
         return pd.DataFrame(np.vstack(rows), index, ["estimate", "low", "high"])
 
     @property
+    def worst_event(self) -> str:
+        """The event of the widest gap."""
+        return list(self.gaps)[(self._widest() or (0,))[0]]
+
+    @property
     def by_group(self) -> "pd.DataFrame":
         """`by_event` in the event of the widest gap, indexed by group."""
-        event = list(self.gaps)[(self._widest() or (0,))[0]]
-        return self.by_event.loc[event]
+        return self.by_event.loc[self.worst_event]
 
 
 def _ratios(estimates: Floats, notes: list[str]) -> Floats:

@@ -60,6 +60,14 @@ def _crossing(beyond: Callable[[float], bool], end: float) -> float | None:
     return float(before)
 
 
+def nearly_pure(errors: Floats) -> Floats:
+    """Rates in the proportions of `errors`, so high that the groups are all but lost."""
+    k = len(errors)
+    onward = errors if errors.any() else 1 - np.eye(k)
+    reach = (k - 1) / onward.sum() if k == 2 else (k - 1) / k / onward.sum(axis=1).max()
+    return np.asarray(np.maximum(errors, onward * reach * (1 - 1e-4)))
+
+
 def gap_sensitivity(
     y_pred: Any,
     a_noisy: Any,
@@ -117,10 +125,7 @@ def sensitivity_of(
         return summarise_gap(measure, events, naive, evidence, len(y), confidence)
 
     # Position 0 is no noise, 1 is `least`, 2 is `most`, and 3 is all but pure noise.
-    k = len(start)
-    onward = stop if stop.any() else 1 - np.eye(k)
-    reach = (k - 1) / onward.sum() if k == 2 else (k - 1) / k / onward.sum(axis=1).max()
-    corners = np.array([0 * start, start, stop, np.maximum(stop, onward * reach * (1 - 1e-4))])
+    corners = np.array([0 * start, start, stop, nearly_pure(stop)])
 
     def noise_at(position: float) -> KnownNoise:
         leg = min(int(position), 2)

@@ -50,6 +50,8 @@ class Evidence(ABC):
 
     def take(self, index: Any) -> Self:
         """The evidence about some of the rows."""
+        if getattr(index, "dtype", None) == np.bool_ and index.all():
+            return self
         parts = {name: getattr(self, name) for name in ("survey", *self.row_fields)}
         taken: dict[str, Any] = {k: None if v is None else v[index] for k, v in parts.items()}
         return replace(self, **taken)

@@ -1,13 +1,14 @@
 """From the columns that a user has, and a method's name, to evidence."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairnoise._core.checks import Floats, Seed, as_rng, check_lengths, n_rows
+from fairnoise._core.checks import Floats, Ints, Seed, as_rng, check_lengths, n_rows
 from fairnoise._core.errors import InputError, unknown
 from fairnoise._core.features import as_features, as_pandas
 from fairnoise._core.seeds import draw_seed
@@ -19,7 +20,7 @@ from fairnoise.simulator.groups import (
     intersections,
     is_present,
 )
-from fairnoise.simulator.noise.known import check_known
+from fairnoise.simulator.noise.known import KnownNoise, check_known
 
 from .base import Evidence
 from .birdie import Birdie
@@ -80,21 +81,36 @@ def _truth(
     elif columns.a_noisy is not None:
         observed = intersections(columns.a_noisy)
         labels = _found_groups(observed, "a_noisy", groups)
-        lookup = np.vstack([np.eye(len(labels)), np.full(len(labels), np.nan)])
-        proxy = lookup[code_subset(observed, labels, "a_noisy")]
+        proxy = indicators(code_subset(observed, labels, "a_noisy"), len(labels))
     else:
         labels = _found_groups(a_true, "a_true", groups)
         proxy = np.full((n_rows("a_true", a_true), len(labels)), 1 / len(labels))
+    true = code_subset(a_true, labels)
+    chances = partial(read_chances, chance=columns.chance, strata=columns.strata)
+    return validated_rows(labels, survey, proxy, true, chances)
+
+
+def indicators(codes: Ints, k: int) -> Floats:
+    """Observed groups as probabilities of 0 and 1, with NaN in a row that has none."""
+    return np.hstack([np.eye(k), np.full((k, 1), np.nan)]).take(codes, axis=1).T
+
+
+def validated_rows(
+    labels: tuple[Hashable, ...],
+    survey: Floats | None,
+    proxy: Floats,
+    true: Ints,
+    chances: Callable[[NDArray[np.bool_]], Floats],
+) -> Validated:
+    """Coded true groups as evidence. `chances` gives each row's, from which rows are validated."""
     if np.isnan(proxy).any():  # Any guess serves, so a row with no proxy gets the mean.
         proxy = np.where(np.isnan(proxy), np.nanmean(proxy, axis=0), proxy)
-    true = code_subset(a_true, labels)
     if (sizes := np.bincount(true[true != UNLABELLED], minlength=len(labels))).min() == 0:
         raise InputError(
             f"group {labels[sizes.argmin()]!r} has no validated row among the {sizes.sum():,} with "
             "a true group, so nothing is known of it: validate more rows, or merge rare groups"
         )
-    chances = read_chances(true != UNLABELLED, columns.chance, columns.strata)
-    return Validated(labels, survey, proxy, true, chances)
+    return Validated(labels, survey, proxy, true, chances(true != UNLABELLED))
 
 
 def _with_truth(
@@ -114,10 +130,17 @@ def _from_readings(
     values: Any, method: str, survey: Floats | None, groups: Sequence[Hashable] | None, seed: int
 ) -> Gathered:
     table = as_pandas(as_features(values)).to_numpy(object)
-    if table.shape[1] < 3:
-        raise InputError(f"the noise needs three readings or more; got {table.shape[1]}")
     labels = _found_groups(table.ravel(), "readings", groups)
     codes = code_subset(table.ravel(), labels, "readings").reshape(table.shape)
+    return coded_readings(labels, survey, codes, method, seed)
+
+
+def coded_readings(
+    labels: tuple[Hashable, ...], survey: Floats | None, codes: Ints, method: str, seed: int
+) -> Gathered:
+    """Readings shaped (rows, readings) as evidence about the rows that have any."""
+    if codes.shape[1] < 3:
+        raise InputError(f"the noise needs three readings or more; got {codes.shape[1]}")
     if (codes != UNLABELLED).sum(axis=1).max() < 3:
         raise InputError("no row has three readings, and fewer do not identify the noise")
     used = (codes != UNLABELLED).any(axis=1)
@@ -135,13 +158,25 @@ def noisy_labels(
         as_column(name, observed)[used], name=name, allow_empty=allow_empty
     )
     survey = None if survey is None else survey[used]
-    if model is noise:
-        return Gathered(NoisyLabels(groups, survey, codes, model), used)
-    interval = getattr(noise, "scale_interval_", None)
-    found = getattr(noise, "scale_intervals_", dict.fromkeys(model.strata(), interval))
+    estimator = None if model is noise else noise
+    return Gathered(coded_labels(groups, survey, codes, model, estimator), used)
+
+
+def coded_labels(
+    groups: tuple[Hashable, ...],
+    survey: Floats | None,
+    codes: Ints,
+    model: KnownNoise,
+    estimator: object | None,
+) -> NoisyLabels:
+    """Coded observed groups under a noise, with the error of the `estimator` that gave it."""
+    if estimator is None:
+        return NoisyLabels(groups, survey, codes, model)
+    interval = getattr(estimator, "scale_interval_", None)
+    found = getattr(estimator, "scale_intervals_", dict.fromkeys(model.strata(), interval))
     intervals = found if all(found.values()) else {}
-    level = getattr(noise, "confidence", 0.95)
-    return Gathered(EstimatedLabels(groups, survey, codes, model, intervals, level), used)
+    level = getattr(estimator, "confidence", 0.95)
+    return EstimatedLabels(groups, survey, codes, model, intervals, level)
 
 
 def default_method(columns: GroupColumns) -> str:

@@ -22,6 +22,7 @@ MISSING = (
     *("#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
 )
 MAX_SPELLINGS = 10_000
+MANY_VALUES = 500
 # Pairs whose order is beyond doubt: the second is 1.
 _PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("false", "true"), ("n", "y"), ("f", "t"))
 _BINARY = {word: value for pair in _PAIRS[:4] for value, word in enumerate(pair)}
@@ -93,6 +94,21 @@ class Column:
         texts = pc.utf8_normalize(self.values.cast(pa.string()).fill_null(""), "NFKC")
         return pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(texts)), "−", "-")
 
+    @cached_property
+    def _plain_numbers(self) -> Floats | None:
+        """The values if each is a bare number or a blank, which spares reading them as text."""
+        values = self.values
+        if self.also_missing or pa.types.is_boolean(values.type):
+            return None
+        if pa.types.is_string(values.type):
+            if self.decimal != "." or len(values) <= MANY_VALUES:
+                return None
+            values = pc.if_else(pc.is_in(values, pa.array(["", "NA"])), None, values)
+        try:
+            return _array(values.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+
     def refuse(self, values: NDArray[np.bool_], problem: str) -> InputError:
         """The error for the first row that has one of the marked values."""
         row = int(values[self.codes].argmax())
@@ -102,8 +118,8 @@ class Column:
     def absent(self, groups: Sequence[Any] | None = None) -> NDArray[np.bool_]:
         """Which values stand for no value. One that is named in `groups` never does."""
         words = {*MISSING, *map(fold, self.also_missing)} - set(map(fold, groups or ()))
-        if not self.also_missing and pa.types.is_floating(self.values.type):
-            return _array(pc.is_null(self.values, nan_is_null=True))
+        if self._plain_numbers is not None:
+            return np.isnan(self._plain_numbers)
         return _array(pc.is_in(self._texts, pa.array(sorted(words), pa.string())))
 
     def matching(self, pattern: str) -> NDArray[np.bool_]:
@@ -112,6 +128,8 @@ class Column:
 
     def number_like(self) -> NDArray[np.bool_]:
         """Which values are written as numbers."""
+        if self._plain_numbers is not None:
+            return np.isfinite(self._plain_numbers)
         patterns = _NUMBER.format(",", "."), _NUMBER.format(".", ",")
         return self.matching("|".join(patterns))
 
@@ -136,7 +154,9 @@ class Column:
 
     def _level_numbers(self) -> Floats:
         absent = self.absent()
-        if pa.types.is_floating(self.values.type) or pa.types.is_integer(self.values.type):
+        if self._plain_numbers is not None:
+            numbers = self._plain_numbers
+        elif pa.types.is_floating(self.values.type) or pa.types.is_integer(self.values.type):
             numbers = np.where(absent, np.nan, _array(self.values).astype(float))
         else:
             mark = self._decimal_mark()
@@ -234,8 +254,8 @@ class Column:
         """
         if len(self.values) > MAX_SPELLINGS:
             raise InputError(
-                f"column {self.name!r} has {len(self.values):,} different values, too many for "
-                "groups or categories"
+                f"column {self.name!r} has {len(self.values):,} different values, too "
+                "many for groups or categories"
             )
         keys, rows = self._keys, np.bincount(self.codes, minlength=len(self.values))
         if order is not None:

@@ -1,71 +1,100 @@
-"""The true gap of the predictions in a user's table, whose groups are noisy."""
+"""The true gap of the predictions in a user's table, from what is known of the groups."""
 
-import warnings
+import os
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from fairnoise._core.checks import check_number, check_path, check_positive, check_rate
+from fairnoise._core.errors import InputError, warn
+from fairnoise._core.tables import TableFormat, check_values
+from fairnoise.simulator.measures.measure import Measure
+from fairnoise.simulator.measures.registry import get_measure
 
-from fairnoise import estimators
-from fairnoise._core.checks import Floats, Ints, check_positive, check_rate
-from fairnoise._core.errors import FairnoiseWarning, InputError
-from fairnoise._core.tables import (
-    Column,
-    TableFormat,
-    check_values,
-    complete_rows,
-    fold,
-    listing,
-    read_columns,
-)
-from fairnoise.simulator.groups import label_array
-from fairnoise.simulator.measures.registry import get_constraint
-
-from .noise import Assumed
-from .rates import check_stated_rates
+from .analysis import Analysis
+from .groups import AND, group_names, name_parts
+from .noise import Assumed, method_named
+from .probabilities import locate
 from .result import Audit
+from .roles import Roles, column_names
+from .rows import Rows, outcomes, read_rows
+from .sources import read_source
 
-MAX_TESTED_ROWS = 20_000
 Rate = float | tuple[float, float] | None
+Columns = str | Sequence[str] | None
 
 
-def _outcomes(columns: list[Column], positive: Sequence[Any]) -> list[Floats]:
-    """The predictions, then any labels. Each column takes the positive word that it has."""
-    found, unused = [], {fold(word) for word in positive}
-    for position, column in enumerate(columns):
-        words = column.two_words()
-        own = [word for word in map(fold, positive) if word in words]
-        if len(own) > 1:
-            raise InputError(f"both values of column {column.name!r} are given as `positive`")
-        if len(words) == 1 and not column.number_like().all():
-            own = own or list(map(fold, positive))[:1]
-        unused -= set(own)
-        found.append(column.binary(own[0] if own else None, fractions=position == 0))
-    if unused:
-        raise InputError(f"no column of two values has the `positive` {listing(sorted(unused))}")
-    return found
+def _check_measure(
+    measure: Measure, label: str | None, threshold: float | None, tau: float | None
+) -> None:
+    if measure.needs_labels and label is None:
+        raise InputError(f"{measure.name} needs the true outcomes: give their column as `label`")
+    if threshold is not None:
+        check_number("threshold", threshold)
+        if measure.name == "calibration":
+            raise InputError("calibration compares the scores themselves: leave out `threshold`")
+    if tau is not None:
+        measure.contrast.allowed(check_positive("tau", tau, zero=True))
 
 
-def _true_groups(truth: Column, names: list[str]) -> tuple[NDArray[np.bool_], Ints]:
-    """Which rows have a true group, and those groups."""
-    known = ~truth.absent(names)[truth.codes]
-    if not known.any():
-        raise InputError(f"column {truth.name!r} has no true group in any row that is used")
-    return known, truth.select(known).groups(names)[0]
+def _choose(
+    table: Any, roles: Roles, method: str | None, noise: Any, rates: dict[str, Rate]
+) -> tuple[str | None, Assumed | None]:
+    """The method, or else the noise. Probabilities alone may have neither."""
+    if word := method_named(noise):
+        if method not in (None, word):
+            raise InputError(f"`noise` {str(noise)!r} is the method {word}: leave out `method`")
+        method, noise = word, None
+    assumed = Assumed.stated(roles.group, noise, rates)
+    roles.check(method, has_noise=assumed is not None)
+    if len(roles.group) == 1 and method is None and roles.chance is None and not roles.strata:
+        assumed = Assumed.or_side_file(assumed, table, roles.group[0])
+    return method or (roles.default_method() if assumed is None else None), assumed
 
 
-def _test_assumption(
-    known: NDArray[np.bool_], true_codes: Ints, codes: Ints, predicted: Floats, y: Floats | None
-) -> estimators.AssumptionTest:
-    chosen = np.random.default_rng(0).permutation(len(true_codes))[:MAX_TESTED_ROWS]
-    rows = np.flatnonzero(known)[chosen]
-    return estimators.mc_assumption_test(
-        predicted[rows, None],
-        codes[rows],
-        true_codes[chosen],
-        y=None if y is None else y[rows],
-        random_state=0,
+def _conclude(
+    analysis: Analysis, rows: Rows, roles: Roles, method: str | None, tau: float | None
+) -> Audit:
+    source, noise, sensitivity = analysis.source, None, None
+    if source.noises:
+        (method,), (least, noise, most) = source.methods, source.noises
+        turns = tau is not None and None in noise.strata() and method == "known_noise"
+        if least != most or turns:
+            sensitivity = analysis.over(least, most, tau)
+    if sensitivity is not None and least != most:
+        halfway = len(sensitivity.noises) // 2
+        gap, noise = sensitivity.estimates[halfway], sensitivity.noises[halfway]
+    else:
+        gap = analysis.gap(method or "bounds")
+        for note in gap.notes:
+            warn(note)
+    missing = rows.missing
+    if left_out := len(analysis.y) - gap.n:
+        where = AND.join([*roles.group, *roles.group_proba, *roles.readings])
+        missing = missing | {where: left_out}
+        warn(f"{left_out:,} of {rows.total:,} rows are left out for missing values: {where}")
+    rate_test = analysis.rate_test()
+    if rate_test is not None and rate_test.refuted:
+        warn(f"the stated rates are {rate_test}")
+    ends = sensitivity or gap
+    weights = "" if roles.weight is None else f"; weighted by {roles.weight!r}"
+    return Audit(
+        estimate=gap.estimate,
+        low=ends.low,
+        high=ends.high,
+        n=gap.n,
+        rows=rows.total,
+        missing=missing,
+        groups=source.names,
+        method=method,
+        evidence=source.description + weights,
+        noise=noise,
+        tau=tau,
+        gap=gap,
+        sensitivity=sensitivity,
+        assumption=analysis.assumption_test(gap.method),
+        rate_test=rate_test,
+        proxy_tests=analysis.proxy_tests(),
+        _analysis=analysis,
     )
 
 
@@ -73,9 +102,19 @@ def audit(
     table: Any,
     *,
     prediction: str,
-    group: str,
+    group: Columns = None,
+    group_proba: Any = None,
+    readings: Sequence[str] | None = None,
+    true_group: Columns = None,
+    chance: str | None = None,
+    strata: Columns = None,
+    weight: str | None = None,
+    method: str | None = None,
     label: str | None = None,
+    threshold: float | None = None,
     constraint: str = "demographic_parity",
+    contrast: str = "difference",
+    bins: int | None = None,
     noise: Any = None,
     rho_plus: Rate = None,
     rho_minus: Rate = None,
@@ -86,23 +125,72 @@ def audit(
     positive: str | Sequence[str] = (),
     confidence: float = 0.95,
     tau: float | None = None,
-    true_group: str | None = None,
-    **form: Any,
+    out: str | os.PathLike[str] | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    missing: str | Sequence[str] = (),
 ) -> Audit:
     """Estimate the gap between the true groups from a file or a data frame.
 
     Parameters
     ----------
-    prediction, group, label : the columns of decisions or probabilities, of the noisy group, and
-        of the true outcome, which only some constraints need.
-    noise : a noise model or its file. Or give `rho_plus` and `rho_minus`, `alpha` and `beta`, or
-        `epsilon`, each a number or a (low, high) range. With none of them, the table's side file.
-    groups : the groups' names, group 0 first. Asymmetric noise on words needs them.
-    positive : the word that counts as 1 in the predictions, and the one in the labels.
-    tau : a tolerance, for a verdict and the noise at which it flips.
-    true_group : a column with the true group of some rows, to test the stated rates, and whether
-        the flips depend on the prediction or the label. Refuted rates leave no verdict.
-    form : `delimiter`, `decimal`, `sheet` and `missing`, for a file that is ambiguous.
+    table : path or data frame
+        One row for each person.
+    prediction : str
+        The column of decisions, of probabilities of deciding 1, or of scores.
+    group : str or list of str, optional
+        The column of observed groups. Several columns stand for their intersections.
+    group_proba : str, list of str or data frame, optional
+        In place of `group`, the probability of group 1, or a column for each group, which it names.
+        A frame, such as one from surgeo, has the table's rows in order. Per cents are recognised.
+    readings : list of str, optional
+        In place of `group`, three or more noisy readings of it.
+    true_group : str or list of str, optional
+        The true group of the validated rows, and missing elsewhere. Beside a noise or a method for
+        probabilities, these rows test what is assumed.
+    chance, strata : str, optional
+        The column of each row's chance of being validated, or one or more columns of its stratum.
+        By default all rows had the same chance.
+    weight : str, optional
+        The column of survey weights.
+    method : str, optional
+        With `true_group`, "two_phase" (the default) or "mutual_contamination". With `group_proba`,
+        "threshold", "weighted", "linear", "birdie" or "bounds"; by default all are shown, with no
+        verdict. With `readings`, "readings" (the default) or "readings_local".
+    label : str, optional
+        The column of true outcomes, where the constraint needs them.
+    threshold : float, optional
+        A score at or above it counts as a decision of 1.
+    constraint : str
+        A constraint's name, "predictive_parity" or "calibration".
+    contrast : {"difference", "ratio"}
+        Group 1 minus group 0, or group 1 over group 0.
+    bins : int, optional
+        For calibration, the number of equal bins of the score; 5 by default.
+    noise : KnownNoise, path, fitted estimator or dict, optional
+        The noise in `group`; by default the table's side file. For intersections, a matrix over
+        them, or a dict with each column's flips. "validated" and "labelled_subset" stand for the
+        methods "two_phase" and "mutual_contamination".
+    rho_plus, rho_minus, alpha, beta, epsilon : float or (low, high), optional
+        In place of `noise`: flip rates, α and β, or the ε of randomised response.
+    groups : sequence, optional
+        The groups' names, group 0 first. Asymmetric noise on words needs them.
+    positive : str or list of str
+        The word that counts as 1 in the predictions, and the one in the labels.
+    confidence : float
+        The intervals' level.
+    tau : float, optional
+        A tolerance, for a verdict: the largest gap allowed, or the least ratio.
+    out : path, optional
+        A folder for report.html, with plots of the groups' rates and of the sensitivity.
+    delimiter, decimal, sheet, missing : str, optional
+        What settles an ambiguous file. `missing` gives more spellings of no value.
+
+    Returns
+    -------
+    Audit
+        `estimate`, `low` and `high` are the gap and its interval, and `by_group` each group's rate.
 
     Examples
     --------
@@ -110,60 +198,42 @@ def audit(
     >>> hired = ["yes"] * 60 + ["no"] * 40 + ["yes"] * 46 + ["no"] * 54
     >>> table = pd.DataFrame({"hired": hired, "sex": ["m"] * 100 + ["f"] * 100})
     >>> found = audit(table, prediction="hired", group="sex", rho_plus=0.15, rho_minus=0.15)
-    >>> round(found.estimate, 3)
-    0.2
+    >>> round(found.estimate, 3), found.worst_pair
+    (0.2, ('m', 'f'))
     """
-    if get_constraint(constraint).needs_labels and label is None:
-        raise InputError(f"{constraint} needs the true outcomes: give their column as `label`")
-    if tau is not None:
-        check_positive("tau", tau, zero=True)
+    measure = get_measure(constraint, contrast, bins)
+    _check_measure(measure, label, threshold, tau)
     check_rate("confidence", confidence, strict=True)
     words = check_values("positive", positive, single=True)
-    rates = {"rho_plus": rho_plus, "rho_minus": rho_minus, "alpha": alpha, "beta": beta}
-    assumed = Assumed.of(table, group, noise, rates | {"epsilon": epsilon})
-    order = assumed.groups(groups)
-    outcomes = [prediction] if label is None else [prediction, label]
-    optional = [] if true_group is None else [true_group]
-    columns = read_columns(table, [*outcomes, group, *optional], TableFormat.of(form))
-    keep, missing = complete_rows({n: columns[n] for n in (*outcomes, group)}, {group: order})
-    columns = {name: column.select(keep) for name, column in columns.items()}
-
-    predicted, *labels = _outcomes([columns[name] for name in outcomes], words)
-    y = labels[0] if labels else None
-    codes, names, ordered = columns[group].groups(order)
-    least, middle, most = assumed.models(names, ordered)
-    observed = label_array(middle.groups)[codes]
-
-    sensitivity = None
-    if least != most or (tau is not None and None in middle.strata()):
-        sensitivity = estimators.gap_sensitivity(
-            predicted, observed, least, most, y, constraint, confidence, tau=tau
-        )
-    if sensitivity is None or least == most:
-        gap = estimators.estimate_gap(predicted, observed, middle, y, constraint, confidence)
-    else:
-        halfway = len(sensitivity.noises) // 2
-        gap, middle = sensitivity.estimates[halfway], sensitivity.noises[halfway]
-    test = rate_test = None
-    if true_group is not None:
-        known, true_codes = _true_groups(columns[true_group], names)
-        test = _test_assumption(known, true_codes, codes, predicted, y)
-        rate_test = check_stated_rates(least, most, codes, known, true_codes, y)
-        if rate_test.refuted:
-            warnings.warn(f"the stated rates are {rate_test}", FairnoiseWarning, stacklevel=2)
-    ends = sensitivity or gap
-    return Audit(
-        gap.estimate,
-        ends.low,
-        ends.high,
-        gap.n,
-        len(keep),
-        missing,
-        names,
-        middle,
-        tau,
-        gap,
-        sensitivity,
-        test,
-        rate_test,
+    folder = None if out is None else check_path("out", out)
+    if folder is not None and folder.is_file():
+        raise InputError(f"`out` must be a folder, and {folder} is a file")
+    proba, proba_table = locate(group_proba)
+    roles = Roles(
+        prediction=prediction,
+        label=label,
+        group=column_names("group", group),
+        group_proba=proba,
+        proba_table=proba_table,
+        readings=column_names("readings", readings),
+        true_group=column_names("true_group", true_group),
+        chance=chance,
+        strata=column_names("strata", strata),
+        weight=weight,
     )
+    rates = {"rho_plus": rho_plus, "rho_minus": rho_minus, "alpha": alpha, "beta": beta}
+    method, assumed = _choose(table, roles, method, noise, rates | {"epsilon": epsilon})
+    order = group_names(groups)
+    spared = name_parts(order) if assumed is None else assumed.spared(order)
+
+    form = TableFormat(delimiter, decimal, sheet, missing)
+    rows = read_rows(table, roles, form, spared, need_group=method != "two_phase")
+    predicted, labels = outcomes(rows, roles, words, threshold)
+    source = read_source(rows, roles, order, assumed)
+    analysis = Analysis(source, measure, predicted, labels, label is not None, confidence)
+    found = _conclude(analysis, rows, roles, method, tau)
+    if folder is not None:
+        from .report import write_audit
+
+        write_audit(found, found.noise_range or analysis.sweep(), folder)
+    return found

@@ -1,0 +1,75 @@
+"""What of an audit goes into its report."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from fairnoise.estimators import GapSensitivity
+from fairnoise.reports.plots.images import report_style
+from fairnoise.reports.plots.intervals import intervals_plot, noise_plot
+from fairnoise.reports.render.brief import write_brief
+from fairnoise.reports.render.parts import Figure, Table
+from fairnoise.simulator import KnownNoise
+from fairnoise.simulator.measures.contrasts import CONTRASTS
+
+from .result import Audit
+from .text import meaning, noun, summary
+
+
+def _mean_error(noise: KnownNoise) -> float:
+    return float(noise.errors.sum() / noise.n_groups)
+
+
+def _guides(found: Audit) -> list[float]:
+    if found.tau is None:
+        return []
+    ends = CONTRASTS[found.gap.contrast].allowed(found.tau)
+    if len(found.groups) == 2 and len(found.gap.gaps) == 1:
+        return list(ends)
+    return [found.tau]
+
+
+def _sensitivity(found: Audit, sweep: GapSensitivity | None) -> list[Figure | Table]:
+    label, guides = f"{noun(found)}: {meaning(found)}", _guides(found)
+    dashes = " Dashed lines mark the tolerance." if guides else ""
+    if sweep is None or found.noise is None:
+        methods = found.methods.reset_index()
+        naive = pd.DataFrame({"method": ["naive"], "estimate": [found.gap.naive]})
+        figure = intervals_plot(pd.concat([methods, naive]), "method", label, guides=guides)
+        caption = f"The {noun(found)} by each method. Naive takes the evidence at face value."
+        if not methods["notes"].any():
+            methods = methods.drop(columns="notes")
+        return [
+            Figure("sensitivity", caption + dashes, figure),
+            Table("methods", "Each method's result, and what it assumes.", methods),
+        ]
+    curve = pd.DataFrame(
+        [
+            (_mean_error(noise), gap.estimate, gap.low, gap.high)
+            for noise, gap in zip(sweep.noises, sweep.estimates, strict=True)
+        ],
+        columns=["noise", "estimate", "low", "high"],
+    )
+    figure = noise_plot(curve, (_mean_error(found.noise), found.estimate), label, guides)
+    caption = (
+        f"The {noun(found)} and its interval under other noise, each taken as exact. The point is "
+        f"at {found.noise.describe()}."
+    )
+    return [Figure("sensitivity", caption + dashes, figure)]
+
+
+def _rates(found: Audit) -> list[Figure | Table]:
+    rates = found.by_event.reset_index()
+    panels = "event" if len(found.gap.gaps) > 1 else None
+    caption = f"Each group's corrected rate, with its own {100 * found.gap.confidence:g}% interval."
+    return [
+        Figure("rates", caption, intervals_plot(rates, "group", "corrected rate", panels=panels)),
+        Table("rates", caption, rates if panels else rates.drop(columns="event")),
+    ]
+
+
+def write_audit(found: Audit, sweep: GapSensitivity | None, folder: Path) -> None:
+    """Write report.html, with its figures and tables beside it."""
+    title = f"Audit of {found.gap.constraint.replace('_', ' ')}"
+    with report_style():
+        write_brief(folder, title, summary(found), [*_rates(found), *_sensitivity(found, sweep)])
