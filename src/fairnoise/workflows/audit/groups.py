@@ -66,11 +66,14 @@ def refuse_probabilities(column: Column, order: Sequence[Any] | None) -> None:
 
 def _one_column(column: Column, order: Sequence[Any] | None, spared: Sequence[Any]) -> Grouping:
     present = ~column.absent(spared)[column.codes]
-    if present.all():
+    if not column.absent(spared).any():
         return Grouping(*column.groups(order))
     if not present.any():
         return Grouping(np.full(len(present), UNLABELLED), list(map(str, order or ())), False)
-    found, names, ordered = column.select(present).groups(order)
+    kept = ~column.absent(spared)
+    named = replace(column, values=column.values.filter(kept), lines=column.lines[present])
+    named = replace(named, codes=(np.cumsum(kept) - 1)[column.codes[present]])
+    found, names, ordered = named.groups(order)
     codes = np.full(len(present), UNLABELLED)
     codes[present] = found
     return Grouping(codes, names, ordered)

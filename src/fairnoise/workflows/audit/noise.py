@@ -133,7 +133,8 @@ class Assumed:
                     "carried to the intersections. Give `true_group`, and no noise"
                 )
             flips.append(check_flips(f"the noise of column {column.name!r}", model).flip)
-        return Assumed(MatrixNoise(functools.reduce(np.kron, flips), groups=crossed(names)))
+        product = functools.reduce(lambda left, right: np.kron(left, right).astype(float), flips)
+        return Assumed(MatrixNoise(product, groups=crossed(names)))
 
     def _at(self, share: float, k: int) -> KnownNoise:
         """The noise at a share of the way from the least to the most."""
