@@ -6,6 +6,7 @@ from .fair.optimum import best_fair_classifier as best_fair_classifier
 from .fair.plugin import PluginClassifier as PluginClassifier
 from .noise_tolerant.reduction import DrownedGroupWarning as DrownedGroupWarning
 from .noise_tolerant.reduction import NoiseTolerantClassifier as NoiseTolerantClassifier
+from .optimism import TrainingGapWarning as TrainingGapWarning
 from .published.denoised import MatrixInverseClassifier as MatrixInverseClassifier
 from .published.post_processing import NoisyPostProcessor as NoisyPostProcessor
 from .published.post_processing import TwoStepClassifier as TwoStepClassifier

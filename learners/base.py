@@ -34,7 +34,7 @@ from fairnoise.simulator.measures.registry import get_constraint
 
 from .draws import uniform_by_row
 
-PREDICT_STREAM, FIT_STREAM = 0x70726564, 0x666974
+PREDICT_STREAM, FIT_STREAM, CHECK_STREAM = 0x70726564, 0x666974, 0x636865636B
 
 
 class ConstantClassifierWarning(FairnoiseWarning):
@@ -242,7 +242,14 @@ class ConstrainedClassifier(PathClassifier):
         self.groups_ = tuple(problem.groups)
         self._solved: Solver | None = self._solver(X, problem)
         self._summary = problem.without_rows()
-        return self._settle()
+        self._settle()
+        if not problem.reach and not self.is_constant_:
+            self._check_optimism(X, problem)
+        return self
+
+    @abstractmethod
+    def _check_optimism(self, X: Features, problem: Problem) -> None:
+        """Warn if the chosen classifier's training gap is not to be trusted."""
 
     def _problem(
         self, y: Ints, groups: Any, constraint: Measure, sample_weight: Any, group_weights: Any

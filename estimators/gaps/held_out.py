@@ -11,7 +11,11 @@ import numpy as np
 
 from fairnoise._core.checks import Floats, Ints
 from fairnoise._core.stats.binomial import share_limits
-from fairnoise._core.stats.tails import bernstein_deviation, hoeffding_deviation
+from fairnoise._core.stats.difference import difference_is_below, difference_upper_limit
+from fairnoise._core.stats.tails import (
+    hoeffding_deviation,
+    near_normal_deviation,
+)
 from fairnoise.estimators.gaps.evidence.moments import Moments
 from fairnoise.simulator import KnownNoise
 from fairnoise.simulator.measures.measure import Measure
@@ -24,15 +28,15 @@ SCALE_SHARE = 0.15  # spent on a scale that depends on the data's shares
 def _deviation(weights: Floats, moments: Moments, risk: float) -> Floats:
     """How far Σⱼ wⱼ·meanⱼ can fall below its expectation, for each row of |w| given.
 
-    The lesser of Hoeffding's and Bernstein's bounds; the second takes each standard deviation
+    The lesser of Hoeffding's bound and the near-normal one, which takes each standard deviation
     at Maurer and Pontil's upper limit.
     """
     n, rest = moments.count, risk * (1 - VARIANCE_SHARE)
     sample = np.sqrt((moments.squares - moments.total * moments.mean).clip(0) / (n - 1))
     slack = np.sqrt(2 * np.log(len(n) / (risk * VARIANCE_SHARE)) / (n - 1))
     variance = weights**2 @ (np.minimum(sample + slack, 0.5) ** 2 / n)
-    bernstein = bernstein_deviation(rest, variance, (weights / n).max(axis=-1))
-    least: Floats = np.minimum(hoeffding_deviation(rest, weights**2 @ (1 / n)), bernstein)
+    near_normal = near_normal_deviation(rest, variance, (weights / n).max(axis=-1))
+    least: Floats = np.minimum(hoeffding_deviation(rest, weights**2 @ (1 / n)), near_normal)
     return least
 
 
@@ -125,10 +129,57 @@ class HeldOutBound:
         ]
         return cls(constraint, events, rest, k)
 
-    def __call__(self, y_pred: Floats, a_noisy: Ints, y: Ints) -> Floats:
+    def _moments(self, y_pred: Floats, a_noisy: Ints, y: Ints) -> list[Moments]:
+        loss = self.constraint.loss(y_pred, y)
+        return [Moments.of(loss[rows], a_noisy[rows], self.k) for rows in self.constraint.rows(y)]
+
+    def _by_inequality(self, event: _TwoGroups | _ManyGroups, moments: Moments) -> float:
+        return min(event(moments, self.risk), 1.0) if moments.count.min() > 1 else 1.0
+
+    def foreseen(self, y_pred: Floats, a_noisy: Ints, y: Ints, growth: float) -> Floats:
+        """About the bound that `growth` times as many rows like these would give."""
+        grown = (
+            Moments(m.count * growth, m.total * growth, m.squares * growth)
+            for m in self._moments(y_pred, a_noisy, y)
+        )
+        return np.array(
+            [self._by_inequality(*pair) for pair in zip(self.events, grown, strict=True)]
+        )
+
+    def counts(
+        self, y_pred: Floats, a_noisy: Ints, y: Ints, draws: Floats
+    ) -> list[tuple[Ints, Ints]]:
+        """By event, each observed group's count of losses and of rows.
+
+        A row is predicted 1 if its uniform number in `draws` is below its rate, so that the counts
+        are binomial for a randomised classifier too.
+        """
+        moments = self._moments((draws < y_pred).astype(float), a_noisy, y)
+        return [(m.total.round().astype(np.int64), m.count.astype(np.int64)) for m in moments]
+
+    def __call__(self, y_pred: Floats, a_noisy: Ints, y: Ints, draws: Floats) -> Floats:
         """The bound in each event; never above 1."""
-        loss, bounds = self.constraint.loss(y_pred, y), []
-        for event, rows in zip(self.events, self.constraint.rows(y), strict=True):
-            moments = Moments.of(loss[rows], a_noisy[rows], self.k)
-            bounds.append(event(moments, self.risk) if moments.count.min() > 1 else 1.0)
-        return np.minimum(bounds, 1.0)
+        if self.k > 2:
+            pairs = zip(self.events, self._moments(y_pred, a_noisy, y), strict=True)
+            return np.array([self._by_inequality(*pair) for pair in pairs])
+        noisy = [
+            max(difference_upper_limit(ones[::way], sizes[::way], self.risk) for way in (1, -1))
+            for ones, sizes in self.counts(y_pred, a_noisy, y, draws)
+        ]
+        return np.asarray(np.minimum(noisy / self.scales.clip(1e-300), 1.0))
+
+    def passes(self, y_pred: Floats, a_noisy: Ints, y: Ints, draws: Floats, tau: Floats) -> bool:
+        """Whether the bound is within τ in every event, which is quicker to tell."""
+        if self.k > 2:
+            return bool((self(y_pred, a_noisy, y, draws) <= tau).all())
+        events = zip(self.counts(y_pred, a_noisy, y, draws), self.scales, tau, strict=True)
+        return all(
+            limit >= 1 or difference_is_below(ones[::way], sizes[::way], scale * limit, self.risk)
+            for (ones, sizes), scale, limit in events
+            for way in (1, -1)
+        )
+
+    @property
+    def scales(self) -> Floats:
+        """For two groups, the lower bound on each event's scale."""
+        return np.array([event.scale for event in self.events if isinstance(event, _TwoGroups)])

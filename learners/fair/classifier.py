@@ -2,17 +2,19 @@
 
 import copy
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Seed, as_binary, check_aligned, check_lengths
-from fairnoise._core.features import as_numeric
+from fairnoise._core.checks import Floats, Ints, Seed, as_binary, check_aligned, check_lengths
+from fairnoise._core.features import Features, as_numeric, take_rows
 from fairnoise._core.seeds import draw_seed, seeded
-from fairnoise.learners.base import FIT_STREAM, ConstrainedClassifier, Solver, stream
-from fairnoise.learners.solvers.columns import ColumnGeneration
+from fairnoise.learners.base import CHECK_STREAM, FIT_STREAM, ConstrainedClassifier, Solver, stream
+from fairnoise.learners.optimism import warn_if_optimistic, warn_if_wide
+from fairnoise.learners.solvers.columns import ColumnGeneration, shared_pool
 from fairnoise.learners.solvers.frontier import Oracle, trace
 from fairnoise.learners.solvers.logistic import Design
 from fairnoise.learners.solvers.problem import Problem, Tolerance
@@ -21,8 +23,10 @@ from fairnoise.learners.solvers.weighting import fit_weighted, weight_keyword
 from fairnoise.learners.solvers.wide_logistic import WideDesign, design_for
 from fairnoise.simulator import LinearMixture
 
-PRECISION = 5e-4  # in training error, between two fits on the path
+PRECISION = 1e-3  # in training error, between two fits on the path
 MAX_FITS = 24
+PATH_FITS = 8  # of a user's estimator, on a path that other rows will choose from
+CHECKED_RULES = 2  # of a mixture, refitted to judge its training gap
 REACH = 0.5  # for several gaps, thresholds run this many standard deviations of the score from 0
 
 
@@ -38,8 +42,8 @@ class _LogisticOracle:
         if not self.prices:
             return None
         distances = np.abs(np.array(self.prices) - prices) @ self.problem.counts
-        nearest = np.flatnonzero(distances <= distances.min() * (1 + 1e-6))
-        start: Floats = np.mean([self.solutions[i] for i in nearest], axis=0)
+        nearest = np.flatnonzero(distances <= distances.min() * (1 + 1e-6)).tolist()
+        start: Floats = sum(self.solutions[i] for i in nearest) / np.float64(len(nearest))
         return start
 
     def __call__(self, prices: Floats) -> Candidates:
@@ -47,19 +51,27 @@ class _LogisticOracle:
         self.prices.append(prices)
         self.solutions.append(solution)
         scorer = LinearScorer(*self.design.original(solution))
-        scores = scorer(self.X)
-        if self.problem.has_one_gap:
+        if self.problem.n_gaps == 1:
             # A choice among thresholds would fit the sample's luck, and overshoot τ on new rows.
-            return Candidates(self.problem.tally(scores > HAIR)[None], lambda _: Rule(scorer, HAIR))
+            rule = Rule(scorer, HAIR)
+            said, unsure = self.design.signs(solution)
+            said[unsure] = rule(self.X[unsure])
+            return Candidates(self.problem.tally(said)[None], lambda _: rule)
+        scores = scorer(self.X)
         return sweep(self.problem, scorer, scores, max(REACH * scores.std(), 1e-3))
 
 
 @dataclass(frozen=True, eq=False)
 class _Predictions:
     model: Any
+    prices: Floats
 
     def __call__(self, X: Any) -> Floats:
         return np.asarray(self.model.predict(X), dtype=float)
+
+
+def _fit_to_gain(estimator: Any, X: Features, gain: Floats) -> Any:
+    return fit_weighted(estimator, X, (gain > 0) * 1, np.abs(gain) / np.abs(gain).mean())
 
 
 class _EstimatorOracle:
@@ -72,8 +84,7 @@ class _EstimatorOracle:
             label = int(gain.max() > 0)
             rule, tally = CONSTANTS[label], self.problem.constants()[label]
         else:
-            weights = np.abs(gain) / np.abs(gain).mean()
-            scorer = _Predictions(fit_weighted(self.estimator, self.X, (gain > 0) * 1, weights))
+            scorer = _Predictions(_fit_to_gain(self.estimator, self.X, gain), prices)
             rule, tally = Rule(scorer, 0.5), self.problem.tally(scorer(self.X) > 0.5)
         return Candidates(tally[None], lambda _: rule)
 
@@ -125,7 +136,8 @@ class FairClassifier(ConstrainedClassifier):
     def _solver(self, X: Any, problem: Problem) -> Solver:
         self._built_in = self.estimator is None
         X = self._features(X)
-        if not problem.has_one_gap:
+        shared = problem.n_gaps == 2 and self._built_in
+        if problem.n_gaps != 1 and not shared:
             X = copy.deepcopy(X)  # `at` fits again, and the caller may have changed X by then
         make_oracle: Callable[[], Oracle]
         if self.estimator is None:
@@ -134,9 +146,36 @@ class FairClassifier(ConstrainedClassifier):
             weight_keyword(self.estimator)
             seed = draw_seed(stream(self.random_state, FIT_STREAM))
             make_oracle = partial(_EstimatorOracle, X, self.estimator, seed, problem)
-        if problem.has_one_gap:
-            return trace(problem, make_oracle(), PRECISION, MAX_FITS)
+        if problem.n_gaps == 1:
+            coarse = problem.reach > 0 and not self._built_in
+            return trace(problem, make_oracle(), PRECISION, PATH_FITS if coarse else MAX_FITS)
+        if shared:
+            return shared_pool(problem, make_oracle())
         return ColumnGeneration(problem, make_oracle)
+
+    def _check_optimism(self, X: Features, problem: Problem) -> None:
+        if self._built_in:
+            warn_if_wide(*X.shape)
+            return
+        pairs = zip(self._mixture.weights, self._mixture.rules, strict=True)
+        fits = [(w, rule.scorer) for w, rule in pairs if isinstance(rule.scorer, _Predictions)]
+        heaviest = sorted(fits, key=lambda fit: -fit[0])[:CHECKED_RULES]
+        whole = sum(weight for weight, _ in fits) / sum(weight for weight, _ in heaviest)
+
+        def refit(rows: Ints) -> Floats:
+            rate = np.zeros(problem.n_rows)
+            for weight, fit in heaviest:
+                gain = problem.gain(fit.prices, np.float64)[rows]
+                rate += (
+                    whole * weight * _fit_to_gain(fit.model, take_rows(X, rows), gain).predict(X)
+                )
+            return rate
+
+        # Half of the rows may be too few for the estimator, and then nothing can be said.
+        with suppress(ValueError):
+            warn_if_optimistic(
+                problem, refit, self._tolerances(), stream(self.random_state, CHECK_STREAM)
+            )
 
     def linear_mixture(self) -> LinearMixture | None:
         """The fitted classifier as a mixture of linear rules, with the default estimator."""

@@ -1,14 +1,17 @@
 """The plug-in rule of Menon and Williamson (2018)."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Seed
+from fairnoise._core.checks import Floats, Ints, Seed
+from fairnoise._core.features import Features, take_rows
 from fairnoise._core.seeds import draw_seed
-from fairnoise.learners.base import FIT_STREAM, ConstrainedClassifier, Solver, stream
+from fairnoise.learners.base import CHECK_STREAM, FIT_STREAM, ConstrainedClassifier, Solver, stream
+from fairnoise.learners.optimism import warn_if_optimistic, warn_if_wide
 from fairnoise.learners.solvers.columns import ColumnGeneration
 from fairnoise.learners.solvers.frontier import Frontier, gap_prices
 from fairnoise.learners.solvers.probabilities import CellModel
@@ -100,15 +103,32 @@ class PluginClassifier(ConstrainedClassifier):
     def _features(self, X: Any) -> Floats:
         return self._cells(X).T
 
-    def _solver(self, X: Any, problem: Problem) -> Solver:
+    def _cell_model(self, X: Features, problem: Problem, rows: Any) -> CellModel:
         by_label: tuple[int, ...] | None = (0, 1)
         if problem.row_cost is None and not problem.constraint.on_error:
             by_label = tuple(y for y in problem.constraint.labels if y is not None) or None
         templates = self.label_model, self.group_model
         rng = stream(self.random_state, FIT_STREAM)
-        seed, cells = draw_seed(rng), problem.members.columns(rng)
-        self._cells = CellModel(X, cells, problem.n_groups, by_label, templates, seed)
+        seed, cells = draw_seed(rng), problem.members.columns(rng)[rows]
+        return CellModel(take_rows(X, rows), cells, problem.n_groups, by_label, templates, seed)
+
+    def _check_optimism(self, X: Features, problem: Problem) -> None:
+        if self.label_model is None and self.group_model is None:
+            warn_if_wide(*X.shape)
+            return
+
+        def refit(rows: Ints) -> Floats:
+            return self._mixture(self._cell_model(X, problem, rows)(X).T)
+
+        # Half of the rows may be too few for the models, and then nothing can be said.
+        with suppress(ValueError):
+            warn_if_optimistic(
+                problem, refit, self._tolerances(), stream(self.random_state, CHECK_STREAM)
+            )
+
+    def _solver(self, X: Any, problem: Problem) -> Solver:
+        self._cells = self._cell_model(X, problem, slice(None))
         chances = self._cells(X).T
-        if problem.has_one_gap:
+        if problem.n_gaps == 1:
             return Frontier(problem, _path(problem, chances))
         return ColumnGeneration(problem, partial(_PluginOracle, chances, problem))

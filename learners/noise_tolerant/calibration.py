@@ -8,7 +8,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
-from fairnoise._core.checks import Floats, Ints
+from fairnoise._core.checks import Floats, Ints, check_count
+from fairnoise._core.errors import InputError
 from fairnoise._core.features import take_rows
 from fairnoise.estimators.gaps.limits import GroupMeans
 from fairnoise.learners.blend import Blend
@@ -86,7 +87,7 @@ class Calibrated:
         self.measured = [held for _, held in folds]
         trained = [rows.take(train) for train, _ in folds]
         self.paths = [
-            None if part.lost_groups(measure) else Paths(learner, measure, part) for part in trained
+            Paths(learner, measure, part) if part.can_train(measure) else None for part in trained
         ]
 
     def choose(self, tau: Floats) -> tuple[Blend, float]:
@@ -161,3 +162,23 @@ def _search(
     if whole := [reading for reading in seen if reading.weight == 1]:
         return min(whole, key=lambda reading: abs(reading.position - loosest.position))
     return min(seen, key=lambda reading: reading.weight * (reading.error - constant_error))
+
+
+def cross_fitting_folds(
+    cv: Any, rows: TrainingRows, rng: np.random.Generator
+) -> list[tuple[Ints, Ints]]:
+    """Folds that spread each label, group and the validated rows evenly; or a splitter's own."""
+    n = len(rows.y)
+    if hasattr(cv, "get_n_splits") and not isinstance(cv, type):
+        folds = [(np.asarray(a), np.asarray(b)) for a, b in cv.split(rows.X, rows.y)]
+        if not np.array_equal(np.sort(np.concatenate([held for _, held in folds])), np.arange(n)):
+            raise InputError("cv must hold out every row exactly once, as KFold does")
+        return folds
+    if (count := check_count("cv", cv, minimum=2)) > n:
+        raise InputError(f"cv={count} needs at least as many rows; got {n}")
+    strata = np.zeros((2, n))
+    strata[0, rows.grouped] = 1 + rows.evidence.face_value()
+    strata[1, rows.grouped] = getattr(rows.evidence, "validated", 0)
+    fold = np.empty(n, np.int64)
+    fold[np.lexsort((rng.random(n), rows.y, *strata))] = np.arange(n) % count
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]

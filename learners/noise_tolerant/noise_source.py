@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fairnoise import estimators
-from fairnoise._core.checks import Floats, Ints, check_instance
+from fairnoise._core.checks import Ints, check_instance
 from fairnoise._core.features import Features, encoded, take_rows
 from fairnoise._core.seeds import seeded
 from fairnoise.estimators.gaps.evidence.registry import (
@@ -30,8 +30,6 @@ from fairnoise.simulator.groups import as_column, count_groups, is_present
 from fairnoise.simulator.measures.gaps import cell_totals
 from fairnoise.simulator.measures.measure import Measure
 from fairnoise.simulator.noise.known import Flips, check_known, is_known
-
-from .rows import TrainingRows
 
 
 def _many(a_noisy: Any) -> bool:
@@ -103,34 +101,6 @@ def labels_with_noise(
             replace(columns, a_true=None),
         )
     return gather(columns, noise=source)
-
-
-def least_scales(rows: TrainingRows, constraint: Measure, risk: float, seed: int) -> Floats:
-    """Each event's scale from below, without irreducibility; all hold but for `risk`."""
-    X = encoded(rows.X)
-    return np.array(
-        [
-            estimators.scale_lower_bound(
-                take_rows(X, event),
-                rows.evidence.face_value()[event],
-                confidence=1 - risk / len(constraint.labels),
-                y=rows.y if event.all() else None,
-                random_state=seed,
-            )
-            if event.any()
-            else 0.0
-            for event in constraint.rows(rows.y)
-        ]
-    )
-
-
-def with_scales(constraint: Measure, scales: Floats) -> KnownNoise:
-    """Symmetric noise that has these scales in the constraint's events, or all but 0."""
-    noises = {
-        label: MCNoise(rate, rate)
-        for label, rate in zip(constraint.labels, (1 - scales.clip(1e-3)) / 2, strict=True)
-    }
-    return noises.get(None) or WithinLabelNoise(noises.get(1), noises.get(0))
 
 
 def as_flips(noise: Any, a_noisy: Any) -> tuple[Flips, Ints, tuple[Hashable, ...]]:

@@ -1,7 +1,8 @@
 """The noise-tolerant classifier of Lamy, Zhong, Menon and Verma (2019)."""
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
 
@@ -26,6 +27,7 @@ from fairnoise.learners.base import (
 )
 from fairnoise.learners.blend import Blend
 from fairnoise.learners.fair.classifier import FairClassifier
+from fairnoise.learners.optimism import TrainingGapWarning
 from fairnoise.learners.solvers.problem import Tolerance, tolerances
 from fairnoise.simulator import LinearMixture
 from fairnoise.simulator.groups import intersections
@@ -34,16 +36,25 @@ from fairnoise.simulator.measures.gaps import why_empty
 from fairnoise.simulator.measures.registry import get_constraint
 
 from . import noise_source
-from .calibration import Calibrated
-from .guarantee import Certified, UnknownNoise, labels_to_certify
+from .calibration import Calibrated, cross_fitting_folds
+from .guarantee import Certified, evidence_to_certify
 from .rescaling import Rescaled
 from .rows import TrainingRows
+from .unknown_noise import UnknownNoise
 
 DROWNED_ERROR = 0.03  # a corrected mean this precise is never called drowned, however small τ
 
 
 class DrownedGroupWarning(FairnoiseWarning):
     """The noise leaves too little of a group to hold its mean to τ."""
+
+
+@contextmanager
+def _fitting_paths() -> Iterator[None]:
+    """A path's own fits may be constant or too hopeful: other rows will judge them."""
+    with warnings.catch_warnings(action="ignore", category=ConstantClassifierWarning):
+        warnings.simplefilter("ignore", TrainingGapWarning)
+        yield
 
 
 class NoiseTolerantClassifier(PathClassifier):
@@ -60,9 +71,12 @@ class NoiseTolerantClassifier(PathClassifier):
     constraint, tau :
         As for FairClassifier, but about the true groups.
     confidence : float, optional
-        Keep the clean population gap within τ in this share of samples. Half of the rows are held
-        out to test it, and unknown noise is bounded by `scale_lower_bound` in place of the
-        estimator.
+        Keep the clean population gap within τ in this share of samples. Without `cv` that holds
+        at every n: 70% of the rows are held out to test it, and unknown noise is bounded, by the
+        validated rows or else by `scale_lower_bound`. With `cv` it is approximate.
+    cv : int or scikit-learn splitter, optional
+        Measure the gap on held-out folds, so that τ is met on new data and not on the training
+        rows. Every row both trains and measures, and the result mixes the folds' classifiers.
     base_rate : float, optional
         P(A=1), if known. Under MCNoise it weighs the error back to the clean law's.
     contrast : {"difference", "ratio"}
@@ -105,6 +119,7 @@ class NoiseTolerantClassifier(PathClassifier):
         constraint: str = "demographic_parity",
         tau: Tolerance = 0.05,
         confidence: float | None = None,
+        cv: Any = None,
         base_rate: float | None = None,
         contrast: str = "difference",
         groups: Sequence[Hashable] | None = None,
@@ -115,6 +130,7 @@ class NoiseTolerantClassifier(PathClassifier):
         self.constraint = constraint
         self.tau = tau
         self.confidence = confidence
+        self.cv = cv
         self.base_rate = base_rate
         self.contrast = contrast
         self.groups = groups
@@ -180,10 +196,10 @@ class NoiseTolerantClassifier(PathClassifier):
         rows = self._rows(X, labels, columns, sample_weight, seed)
         self._describe(rows)
         self._constant, self._can_settle = Blend(rows.constant(measure)), True
-        self._strategy = self._choose_strategy(learner, rows, rng, seed)
+        self._strategy = self._choose_strategy(learner, rows, rng)
         if path is not None:
-            if self.confidence is not None or rows.weights is not None:
-                raise InputError("path goes with neither confidence nor weights")
+            if self.confidence is not None or self.cv is not None or rows.weights is not None:
+                raise InputError("path goes with none of confidence, cv and weights")
             if isinstance(self._strategy, Rescaled):
                 self._strategy.adopt(path)
             elif self._strategy is not None:
@@ -193,27 +209,27 @@ class NoiseTolerantClassifier(PathClassifier):
     def _rows(
         self, X: Features, y: Ints, columns: GroupColumns, sample_weight: Any, seed: int
     ) -> TrainingRows:
-        source = None
-        if method := noise_source.method_named(self.noise, columns):
-            if self.confidence is not None:
-                raise InputError(f"confidence needs noisy labels, and the evidence is {method}")
+        source, method = None, noise_source.method_named(self.noise, columns)
+        if method is None:
+            if self.groups is not None:
+                raise InputError(
+                    "groups is for other evidence: name them on the noise or its estimator"
+                )
+            if columns.a_noisy is None:
+                raise InputError(
+                    "this noise needs sensitive_features, the observed group of each row"
+                )
+            source = noise_source.resolve(self.noise, columns.a_noisy)
+        if self.confidence is not None and self.cv is None:
+            evidence, grouped = evidence_to_certify(self.noise, columns, self.groups)
+        elif method is None:
+            evidence, grouped = noise_source.labels_with_noise(
+                source, X, y, columns, self._measure, seed
+            )
+        else:
             evidence, grouped = gather(
                 columns, method=method, groups=self.groups, random_state=seed
             )
-        elif self.groups is not None:
-            raise InputError(
-                "groups is for other evidence: name them on the noise or its estimator"
-            )
-        elif columns.a_noisy is None:
-            raise InputError("this noise needs sensitive_features, the observed group of each row")
-        else:
-            source = noise_source.resolve(self.noise, columns.a_noisy)
-            if self.confidence is None:
-                evidence, grouped = noise_source.labels_with_noise(
-                    source, X, y, columns, self._measure, seed
-                )
-            else:
-                evidence, grouped = labels_to_certify(source, columns)
         if not grouped.all():
             warn(f"{(~grouped).sum():,} rows have no group (NaN), and count in the error alone")
         if isinstance(evidence, NoisyLabels):
@@ -241,22 +257,31 @@ class NoiseTolerantClassifier(PathClassifier):
             self.scales_ = dict(zip(measure.events, scales, strict=True))
 
     def _choose_strategy(
-        self, learner: Any, rows: TrainingRows, rng: np.random.Generator, seed: int
+        self, learner: Any, rows: TrainingRows, rng: np.random.Generator
     ) -> Rescaled | Calibrated | Certified | None:
         """None stands for a constant, where the noise leaves nothing of a group."""
         measure, evidence = self._measure, rows.evidence
+        risk, y = None, rows.y[rows.grouped]
         if self.confidence is not None:
             risk = 1 - check_rate("confidence", self.confidence, strict=True)
-            return Certified(learner, measure, rows, risk, rng, seed)
-        y = rows.y[rows.grouped]
-        if isinstance(evidence, NoisyLabels):
-            if reason := why_empty(evidence.counts(y), measure, self.groups_):
-                raise InputError(reason)
-        else:
+        if risk is not None or not isinstance(evidence, NoisyLabels):
             for caution in evidence.cautions(measure, np.zeros(len(y)), y):
                 warn(caution)
+        if risk is not None and self.cv is None:
+            with _fitting_paths():
+                return Certified(learner, measure, rows, risk, rng)
+        if isinstance(evidence, NoisyLabels) and (
+            reason := why_empty(evidence.counts(y), measure, self.groups_)
+        ):
+            raise InputError(reason)
         if self._lost:
             return None
+        if self.cv is not None:
+            rows.problem(measure)  # It names the group and the label that have no rows, if any.
+            with _fitting_paths():
+                return Calibrated(
+                    learner, measure, rows, cross_fitting_folds(self.cv, rows, rng), risk
+                )
         rescaled = Rescaled(learner, measure, rows)
         if rescaled.holds_gap:
             return rescaled
@@ -264,7 +289,7 @@ class NoiseTolerantClassifier(PathClassifier):
             raise InputError(
                 f"no single factor corrects for {len(self.groups_)} groups, and "
                 f"{type(learner).__name__} takes no group weights: use FairClassifier or "
-                "PluginClassifier"
+                "PluginClassifier, or set cv"
             )
         everyone = np.arange(len(rows.y))
         with warnings.catch_warnings(action="ignore", category=ConstantClassifierWarning):
@@ -291,7 +316,7 @@ class NoiseTolerantClassifier(PathClassifier):
             if self._measure.contrast == DIFFERENCE:
                 self._warn_if_drowned(tau)
         else:
-            with warnings.catch_warnings(action="ignore", category=ConstantClassifierWarning):
+            with _fitting_paths():
                 self._blend, bound = strategy.choose(tau)
             self.gap_bound_ = None if self.confidence is None else bound
             if self._blend.constant_weight > 1 - 1e-9:

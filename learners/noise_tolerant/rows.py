@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairnoise._core.checks import Floats, Ints
+from fairnoise._core.errors import InputError
 from fairnoise._core.features import Features, take_rows
 from fairnoise.estimators.gaps.evidence.base import Evidence
 from fairnoise.estimators.gaps.evidence.noisy_labels import NoisyLabels
@@ -53,6 +54,16 @@ class TrainingRows:
         """The groups of which the correction for noise leaves no rows."""
         lost = [part.clean_shares.argmin() for part in self.unmixings(measure) if not part.usable]
         return sorted({self.evidence.groups[a] for a in lost}, key=str)
+
+    def can_train(self, measure: Measure) -> bool:
+        """Whether these rows, a part of all, leave every group some weight in every event."""
+        if not self.grouped.any() or self.lost_groups(measure):
+            return False
+        try:
+            self.problem(measure)
+        except InputError:
+            return False
+        return True
 
     def problem(self, measure: Measure) -> Problem:
         """A row with no group counts in the error alone."""

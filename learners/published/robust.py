@@ -21,7 +21,7 @@ class _RobustProblem(Problem):
     radii: Floats
 
     @property
-    def has_one_gap(self) -> bool:
+    def bounds_differences(self) -> bool:
         return False
 
     def limited(self, tallies: Floats, factor: Floats) -> Floats:
@@ -29,7 +29,18 @@ class _RobustProblem(Problem):
         reach = self.varies(tallies)[..., None, None] * self.radii
         most, least = np.minimum(means + reach, 1), np.maximum(means - reach, 0)
         worst: Floats = most[..., self.pairs[0]] - least[..., self.pairs[1]]
-        return worst
+        return worst.reshape(len(tallies), -1)
+
+    def limited_means(self, means: Floats, factor: Floats) -> Floats:
+        return self.differences(means, factor).reshape(*means.shape[:-2], -1)
+
+    def bounds(self, bound: Floats) -> tuple[Floats, Floats]:
+        each = np.repeat(bound, len(self.pairs[0]))
+        return each, np.empty((len(each), 0))
+
+    def widest(self, tallies: Floats, weights: Floats, factor: Floats) -> Floats:
+        worst = (weights @ self.limited(tallies, factor)).reshape(len(factor), -1)
+        return np.asarray(worst.max(axis=-1))
 
 
 class RobustClassifier(FairClassifier):

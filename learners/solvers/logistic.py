@@ -6,16 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dposv
 
-from fairnoise._core.checks import Floats
+from fairnoise._core.checks import Floats, Ints
 
 Singles: TypeAlias = NDArray[np.float32]
 
 BLOCK_CELLS = 2**16  # entries handled at once, so that temporaries stay in the cache
 RIDGE = 1.0  # on standardised columns, against a summed loss: scikit-learn's C = 1
 DAMPING = 1e-5  # keeps a single-precision Hessian positive definite
-TOLERANCE = 0.02  # Newton decrement per coefficient; sampling error alone is worth 1
+TOLERANCE = 0.05  # Newton decrement per coefficient; sampling error alone is worth 1
 CHEAP_HESSIAN = 16  # up to this many coefficients, a new Hessian costs less than a stale one
-MAX_STEPS = 100
+MAX_STEPS, ROUGH_STEPS = 100, 4
+SKETCH_ROWS, SKETCH_ROWS_PER_COLUMN = 1200, 100
 
 
 class Design:
@@ -36,7 +37,9 @@ class Design:
         body = self.columns[:d]
         for start in range(0, n, self.block):
             rows = slice(start, start + self.block)
-            body[:, rows] = ((X[rows] - centre) / unit).T
+            np.multiply(
+                (X[rows] - centre).T, 1 / unit[:, None], out=body[:, rows], casting="same_kind"
+            )
         self.columns[d] = 1
         mean = body @ self.columns[d] / np.float32(n)
         body -= mean[:, None]
@@ -46,18 +49,54 @@ class Design:
         inverse = np.where(varies, 1 / np.where(varies, spread, 1), 0).astype(np.float32)
         body *= inverse[:, None]
         self.factor = inverse / unit
+        self._choose_sketch()
+
+    def _choose_sketch(self) -> None:
+        """The rows that stand for all in a Hessian, and how many each stands for.
+
+        A row's chance grows with its length, so that the few rows of a rare category are all kept.
+        """
+        d, n = self.columns.shape
+        wanted = max(SKETCH_ROWS, SKETCH_ROWS_PER_COLUMN * d)
+        self.sketch_rows: Ints | slice = slice(None)
+        self.sketch = self.columns
+        if n > 2 * wanted:
+            lengths = np.einsum("ij,ij->j", self.columns, self.columns).astype(float)
+            chances = np.minimum(wanted * lengths / lengths.sum(), 1)
+            # A fixed seed, since the sketch only steers the steps and does not define the solution.
+            self.sketch_rows = np.flatnonzero(np.random.default_rng(0).random(n) < chances)
+            stretch = (chances[self.sketch_rows] ** -0.5).astype(np.float32)
+            self.sketch = np.ascontiguousarray(self.columns[:, self.sketch_rows]) * stretch
 
     def original(self, solution: Floats) -> tuple[Floats, float]:
         """The coefficients and intercept on the columns as they were given."""
         coef = solution[:-1] * self.factor
         return coef, float(solution[-1] - coef @ self.centre)
 
-    def hessian(self, curvature: Singles) -> Floats:
-        d, n = self.columns.shape
-        total, root = np.zeros((d, d)), np.sqrt(curvature)
+    def signs(self, solution: Floats) -> tuple[NDArray[np.bool_], Ints | slice]:
+        """Which scores are positive, and the rows that rounding leaves in doubt."""
+        scores = solution.astype(np.float32) @ self.columns
+        offsets = np.abs(solution[:-1] * self.factor) @ np.abs(self.centre)
+        doubt = 1e-3 * (1 + np.abs(solution).sum()) + 1e-13 * offsets
+        return scores > 0, np.flatnonzero(np.abs(scores) < np.float32(doubt))
+
+    def _rough_solution(self, gain: Singles, ridge: Floats) -> Floats:
+        """A few Newton steps on the sketch alone, to start from."""
+        Z, gain = self.sketch, gain[self.sketch_rows]
+        stretch, weight, solution = Z[-1], np.abs(gain), np.zeros(len(Z))
+        for _ in range(ROUGH_STEPS):
+            fitted = np.tanh((solution / 2).astype(np.float32) @ Z / stretch)
+            gradient = Z @ (stretch * (weight * fitted - gain)) + ridge * solution
+            solution -= dposv(self.hessian(weight, fitted), gradient)[1]
+        return solution
+
+    def hessian(self, weight: Singles, fitted: Singles) -> Floats:
+        """From the weights and the fitted values of the sketch's rows."""
+        d, n = self.sketch.shape
+        total, root = np.zeros((d, d)), np.sqrt(weight * (1 - fitted * fitted) * np.float32(0.5))
         for start in range(0, n, self.block):
             rows = slice(start, start + self.block)
-            scaled = self.columns[:, rows] * root[rows]
+            scaled = self.sketch[:, rows] * root[rows]
             total += scaled @ scaled.T
         total.flat[:: d + 1] *= 1 + DAMPING
         total.flat[:: d + 1] += RIDGE
@@ -76,6 +115,8 @@ class Design:
         gain = gain * norm
         ridge = np.full(d, RIDGE)
         ridge[-1] = 1e-3 * RIDGE
+        if start is None and self.sketch is not Z:
+            start = self._rough_solution(gain, ridge)
         solution = np.zeros(d) if start is None else start.copy()
         # With the scores halved, the residual is weight·tanh(score) − gain.
         score = (solution / 2).astype(np.float32) @ Z
@@ -84,7 +125,7 @@ class Design:
         hessian, previous = None, np.inf
         for _ in range(MAX_STEPS):
             if hessian is None:
-                hessian = self.hessian(weight * (1 - fitted * fitted) * np.float32(0.5))
+                hessian = self.hessian(weight[self.sketch_rows], fitted[self.sketch_rows])
             step = -dposv(hessian, gradient)[1]
             decrement = -gradient @ step
             if decrement < TOLERANCE * d:

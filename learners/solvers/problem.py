@@ -83,14 +83,21 @@ class Problem:
     def without_rows(self) -> "Problem":
         """A copy that can still read tallies, for a fitted model to keep."""
         summary = copy.copy(self)
-        del summary.members, summary.row_cost
+        for name in ("members", "row_cost"):
+            summary.__dict__.pop(name, None)
         return summary
 
     @property
-    def has_one_gap(self) -> bool:
-        """Whether the limits are −τ ≤ gap ≤ τ for a single signed gap."""
-        single = self.n_groups == 2 and len(self.constraint.rates) == 1
-        return single and self.constraint.contrast == DIFFERENCE
+    def bounds_differences(self) -> bool:
+        """Whether the limits are just that no two groups' means differ by more than τ."""
+        return self.constraint.contrast == DIFFERENCE
+
+    @property
+    def n_gaps(self) -> int | None:
+        """The number of signed gaps that are held between −τ and τ, if there are two groups."""
+        return (
+            len(self.constraint.rates) if self.n_groups == 2 and self.bounds_differences else None
+        )
 
     def tally(self, predicted: Any) -> Floats:
         """The tally of one classifier, from its probabilities of predicting 1."""
@@ -137,6 +144,23 @@ class Problem:
         """For each ordered pair, `factor` times the first one's mean minus the other's."""
         return factor[:, None] * means[..., self.pairs[0]] - means[..., self.pairs[1]]
 
+    def limited_means(self, means: Floats, factor: Floats) -> Floats:
+        """What is bounded from above: `factor` times each mean, and minus each mean.
+
+        With a free level z for each event, factor·mean − z ≤ bound and z − mean ≤ 0 for every group
+        say the same as the limit on every pair, in far fewer rows.
+        """
+        both = np.concatenate([factor[:, None] * means, -means], axis=-1)
+        return both.reshape(*means.shape[:-2], -1)
+
     def limited(self, tallies: Floats, factor: Floats) -> Floats:
-        """What is bounded from above, shaped (..., events, ordered pairs of groups)."""
-        return self.differences(self.means(tallies), factor)
+        return self.limited_means(self.means(tallies), factor)
+
+    def bounds(self, bound: Floats) -> tuple[Floats, Floats]:
+        """The bound on each entry of `limited`, and the part that each free level has in it."""
+        side = np.repeat([1.0, 0.0], self.n_groups)
+        return np.outer(bound, side).ravel(), np.kron(np.eye(len(bound)), 1 - 2 * side[:, None])
+
+    def widest(self, tallies: Floats, weights: Floats, factor: Floats) -> Floats:
+        """In each event, a mixture's greatest difference over the pairs of groups."""
+        return np.asarray(self.differences(self.means(weights @ tallies), factor).max(axis=-1))

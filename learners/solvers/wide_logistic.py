@@ -1,8 +1,9 @@
 """The weighted logistic regression of `logistic`, for features too wide for a Hessian."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fairnoise._core.checks import Floats, is_sparse
+from fairnoise._core.checks import Floats, Ints, is_sparse
 from fairnoise._core.features import Features
 
 from .logistic import MAX_STEPS, RIDGE, Design, Singles
@@ -35,6 +36,10 @@ class WideDesign:
         """The coefficients and intercept on the columns as they were given."""
         coef = solution[:-1] * self.factor
         return coef, float(solution[-1] - coef @ self.centre)
+
+    def signs(self, solution: Floats) -> tuple[NDArray[np.bool_], Ints | slice]:
+        """As `Design.signs`, with every row left to the exact rule."""
+        return np.zeros(self.scaled.shape[0], bool), slice(None)
 
     def _scores(self, solution: Floats) -> Floats:
         slopes = solution[:-1]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from scipy.special import gammaincinv
@@ -87,7 +87,7 @@ class NoisyLabels(Evidence):
         "the stated noise is exact, and the observed group says nothing about the outcome once the "
         "true group is known"
     )
-    row_fields = ("codes",)
+    row_fields: ClassVar[tuple[str, ...]] = ("codes",)
 
     @classmethod
     def of(cls, a_noisy: Any, noise: KnownNoise) -> "NoisyLabels":

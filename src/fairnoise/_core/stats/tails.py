@@ -4,7 +4,10 @@
 by which one term can differ from its mean. Each bound is for one side.
 """
 
+from typing import Any
+
 import numpy as np
+from scipy.special import ndtri
 
 from fairnoise._core.checks import Floats, Numbers
 
@@ -25,3 +28,19 @@ def bernstein_tail(deviation: Numbers, variance: Numbers, jump: Numbers) -> Floa
 def bernstein_deviation(risk: float, variance: Numbers, jump: Numbers) -> Floats:
     log = -np.log(risk)
     return np.asarray(jump * log / 3 + np.sqrt((jump * log / 3) ** 2 + 2 * variance * log))
+
+
+BERRY_ESSEEN = 0.56  # Shevtsova (2010), for terms with different laws
+
+
+def near_normal_deviation(risk: float, variance: Any, jump: Any) -> Floats:
+    """The deviation at `risk`, for any variance up to `variance`.
+
+    By Berry and Esseen's theorem a tail is within 0.56·jump/σ of the normal one. Each stretch of
+    σ takes that or Bernstein's bound, whichever is less, and the worst stretch counts.
+    """
+    shares = np.linspace(0, 1, 41).reshape(-1, *np.ones(np.ndim(variance), int))
+    least, most = shares[:-1] * np.sqrt(variance), shares[1:] * np.sqrt(variance)
+    left = risk - BERRY_ESSEEN * jump / least.clip(1e-300)
+    normal = np.where(left > 0, -most * ndtri(left.clip(1e-300, 0.5)), np.inf)
+    return np.asarray(np.minimum(normal, bernstein_deviation(risk, most**2, jump)).max(axis=0))
