@@ -86,7 +86,7 @@ def test_a_wheel_runs_beside_a_users_own_estimators_py(tmp_path):
 import sys; sys.path.insert(1, {str(site)!r})
 import fairnoise, fairnoise.estimators, fairnoise.benchmarks as b
 assert fairnoise.estimators.__file__.startswith({str(site)!r})
-assert "generalization" in b.study_names()
+assert b.read_study("generalization").name
 study = b.Study("estimator", {{"estimator": "menon", "n": 300}}, replicates=2)
 assert fairnoise.run(study, "out", workers=1).ok
 """

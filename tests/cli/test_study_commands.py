@@ -128,4 +128,4 @@ def test_samplesize_reports_on_a_table(cli):
 
 def test_samplesize_asks_for_label_rates(cli):
     command = "samplesize --epsilon 1 --margin 0.1 --constraint equal_opportunity"
-    assert "label_rate1" in cli(*command.split(), status=2).output
+    assert "--label-rate1" in cli(*command.split(), status=2).output
