@@ -1,7 +1,8 @@
 """Whether a learner's training gap says much about its gap on new rows.
 
 The learner is fitted again to each half of the rows. Every row then has a prediction from a fit
-that saw it and one from a fit that did not, and the gaps of the two sets differ by the optimism.
+that saw it and one from a fit that did not, and the two differ by what the fit memorised. The
+gap moves with it, by an amount that is far harder to measure than the memorising itself.
 """
 
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from fairnoise._core.errors import FairnoiseWarning, warn
 from fairnoise.learners.solvers.problem import Problem
 from fairnoise.simulator.measures.contrasts import DIFFERENCE
 
-LEAST_SHIFT, TAU_SHARE, STANDARD_ERRORS = 0.02, 0.25, 2.5
+LEAST_OPTIMISM, TAU_SHARE, STANDARD_ERRORS = 0.02, 0.25, 3.0
 ROWS_PER_COLUMN = 10  # with fewer, even a linear model follows its sample
 
 # From the rows to train on, to that fit's probability of predicting 1 on every row.
@@ -43,14 +44,11 @@ def warn_if_optimistic(
 ) -> None:
     first = rng.permutation(problem.n_rows) % 2 == 0
     one, other = (refit(np.flatnonzero(half)) for half in (first, ~first))
-    change = np.where(first, one - other, other - one)
-    slopes = problem.differences(problem.slopes, np.ones(len(tau)))
-    shifts = np.tensordot(problem.members.totals(change), slopes, 1)
-    event, pair = np.unravel_index(shifts.argmax(), shifts.shape)
-    terms = problem.members.by_row(slopes[:, event, pair]) * change
+    cost = problem.gain(np.zeros(len(problem.counts)), np.float64)
+    gained = np.where(first, one - other, other - one) * cost
     # Optimism falls with the rows, about as their root, and each half has half of them.
-    shift = shifts[event, pair] / np.sqrt(2)
-    room = tau[event] if problem.constraint.contrast == DIFFERENCE else 0
-    certain = shifts[event, pair] > STANDARD_ERRORS * np.sqrt(terms @ terms)
-    if certain and shift > max(LEAST_SHIFT, TAU_SHARE * room):
-        _advise(f"on rows that the model has not seen, it moves by about {shift:.2g}")
+    optimism = gained.mean() / np.sqrt(2)
+    room = tau.min() if problem.constraint.contrast == DIFFERENCE else 0
+    certain = gained.sum() > STANDARD_ERRORS * np.sqrt(gained @ gained)
+    if certain and optimism > max(LEAST_OPTIMISM, TAU_SHARE * room):
+        _advise(f"the model memorises its rows, and errs on about {optimism:.0%} more of new ones")

@@ -43,8 +43,7 @@ class _LogisticOracle:
             return None
         distances = np.abs(np.array(self.prices) - prices) @ self.problem.counts
         nearest = np.flatnonzero(distances <= distances.min() * (1 + 1e-6)).tolist()
-        start: Floats = sum(self.solutions[i] for i in nearest) / np.float64(len(nearest))
-        return start
+        return np.asarray(sum(self.solutions[i] for i in nearest) / len(nearest))
 
     def __call__(self, prices: Floats) -> Candidates:
         solution = self.design.fit(self.problem.gain(prices, np.float32), self._start(prices))

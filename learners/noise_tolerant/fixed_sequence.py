@@ -5,6 +5,7 @@ has the risk of one test. docs/guarantee.md has the argument in full.
 """
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,12 +58,15 @@ def along_tolerances(
 
     width = expected.foreseen(seen(0), groups, train.y, split.growth)
 
-    def expected_error(index: int) -> float:
-        rate = seen(places[index])
-        weight = kept(expected.foreseen(rate, groups, train.y, split.growth) + CAUTION * width)
-        return weight * train.error(rate) + (1 - weight) * train.error(split.constant)
-
-    start = last = min(range(len(places)), key=expected_error)
+    weights = np.array(
+        [
+            kept(expected.foreseen(seen(p), groups, train.y, split.growth) + CAUTION * width)
+            for p in places
+        ]
+    )
+    errors = np.array([train.error(seen(place)) for place in places]) - train.error(split.constant)
+    # Where some fit should need no constant, the tightest such is the safest start.
+    start = last = int(weights.argmax() if weights.max() == 1 else (weights * errors).argmin())
     bounds = bound(unseen(places[start]), *validation)
     if (weight := kept(bounds)) == 1:
         while last + 1 < len(places) and bound.passes(unseen(places[last + 1]), *validation, tau):
@@ -75,26 +79,28 @@ def along_tolerances(
     )
 
 
-def _standard_error(path: SignedPath, split: Split, measure: Measure) -> float:
-    """That of a noisy gap near 0 on the validation rows, as the training rows foresee it."""
+def _precision(path: SignedPath, split: Split, measure: Measure) -> tuple[float, float]:
+    """The standard error of a noisy gap near 0 on the validation rows, and the step between the
+    values that it can take, as the training rows foresee them."""
     train = split.train
     (event,) = measure.rows(train.y)
     loss = measure.loss(path.rates(train.X)(0.0), train.y)[event]
     sizes = np.bincount(train.evidence.face_value()[event], minlength=2).clip(1)
     mean = (loss.sum() + 2) / (len(loss) + 4)
-    return float(np.sqrt(max(mean * (1 - mean), 0.05) * (1 / sizes).sum() / split.growth))
+    inverse_sizes = float((1 / sizes).sum() / split.growth)
+    return math.sqrt(max(mean * (1 - mean), 0.05) * inverse_sizes), inverse_sizes / 2
 
 
 def along_signed_gap(
     path: SignedPath, split: Split, bound: HeldOutBound, tau: float
 ) -> tuple[Blend, float]:
     """Test "gap ≤ τ" up from the path's low end, and "gap ≥ −τ" down from its high end."""
-    error, (scale,) = _standard_error(path, split, bound.constraint), bound.scales
+    (error, step), (scale,) = _precision(path, split, bound.constraint), bound.scales
     leans = abs(path.free) > 2 * error * np.sqrt(split.growth)
     share = 0.5 if not leans else LEANING_SHARE if path.free > 0 else 1 - LEANING_SHARE
     risks = {1: share * bound.risk, -1: (1 - share) * bound.risk}
     # Below this noisy tolerance no classifier could pass both tests. A constant fills the rest.
-    least = -ROOM * error * (ndtri(risks[1]) + ndtri(risks[-1])) / 2
+    least = step - ROOM * error * (ndtri(risks[1]) + ndtri(risks[-1])) / 2
     limit = max(scale * tau, least)
 
     fine = np.arange(-least - FINE_RANGE, least + FINE_RANGE, max(error / 5, FINEST_STEP))

@@ -1,5 +1,7 @@
 """The linear program that mixes rules, solved again from its last basis as rules are added."""
 
+from typing import Any
+
 import highspy
 import numpy as np
 
@@ -15,8 +17,13 @@ class MixtureProgram:
     """
 
     def __init__(self, bounds: Floats, free: Floats) -> None:
-        self.highs, self.n_free = highspy.Highs(), free.shape[1]
-        options = {"output_flag": False, "presolve": "off", "threads": 1, "simplex_strategy": 4}
+        self.highs, self.n_free = highspy.Highs(), free.shape[1]  # type: ignore[no-untyped-call]
+        options: dict[str, Any] = {
+            "output_flag": False,
+            "presolve": "off",
+            "threads": 1,
+            "simplex_strategy": 4,
+        }
         for name, value in {**options, "primal_feasibility_tolerance": TOLERANCE}.items():
             self.highs.setOptionValue(name, value)
         lower, none = np.append(np.full(len(bounds), -np.inf), 1), np.empty(0, np.int32)

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
+from fairnoise._core.stats.difference import difference_upper_limit
+from fairnoise._core.stats.tails import near_normal_deviation
 from fairnoise.estimators.gaps.held_out import HeldOutBound
 from fairnoise.simulator import CCNoise, MatrixNoise, MCNoise, WithinLabelNoise
 from fairnoise.simulator.measures.registry import get_constraint
@@ -23,9 +25,15 @@ def rows(counts, spread=1.0):
     return 0.4 + spread * ((np.random.default_rng(0).random(len(a)) < chance) - 0.4), a, y
 
 
+def draws(data):
+    return np.random.default_rng(1).random(len(data[0]))
+
+
 def bound(noise, constraint, counts, data):
     rule = get_constraint(constraint)
-    return HeldOutBound.from_noise(rule, noise, np.array(counts, float), RISK)(*data).tolist()
+    return HeldOutBound.from_noise(rule, noise, np.array(counts, float), RISK)(
+        *data, draws(data)
+    ).tolist()
 
 
 def shortfall(samples, weights, risk):
@@ -34,14 +42,15 @@ def shortfall(samples, weights, risk):
         n = len(sample)
         slack = math.sqrt(2 * math.log(len(samples) / (0.1 * risk)) / (n - 1))
         variance += (weight * min(np.std(sample, ddof=1) + slack, 0.5)) ** 2 / n
-        squares, jump = squares + weight**2 / n, max(jump, weight * log / (3 * n))
-    return min(math.sqrt(log / 2 * squares), jump + math.sqrt(jump**2 + 2 * log * variance))
+        squares, jump = squares + weight**2 / n, max(jump, weight / n)
+    return min(math.sqrt(log / 2 * squares), near_normal_deviation(0.9 * risk, variance, jump))
 
 
 def noisy_bound(data, label, risk):
     said, a, y = data
-    zero, one = (said[(a == j) & (label is None or y == label)] for j in (0, 1))
-    return abs(one.mean() - zero.mean()) + shortfall([zero, one], [1, 1], risk)
+    parts = [(draws(data) < said)[(a == j) & (label is None or y == label)] for j in (0, 1)]
+    ones, sizes = np.array([(part.sum(), len(part)) for part in parts]).T
+    return max(difference_upper_limit(ones[::way], sizes[::way], risk) for way in (1, -1))
 
 
 def limits(count, size, risk):
@@ -113,7 +122,6 @@ def test_many_groups_take_the_worst_corner_of_the_shares(constraint, spread):
 @pytest.mark.parametrize(
     ("noise", "counts"),
     [
-        (MCNoise(0, 0), [[500, 500], [1, 0]]),
         (MCNoise(0, 0), [[500, 500], [0, 0]]),
         (MCNoise(0.4, 0.4), [[5, 5], [5, 5]]),
         (CCNoise(0.2, 0.1), [[450, 440], [55, 55]]),

@@ -1,14 +1,19 @@
-"""The guarantee's search, with a scripted learner whose every classifier is known in advance."""
-
-import math
+"""The guarantee's search, with classifiers that are known in advance."""
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.base import BaseEstimator
 
+from fairnoise import FairnoiseWarning, InputError
+from fairnoise._core.stats.difference import difference_is_below, difference_upper_limit
 from fairnoise.estimators import scale_lower_bound
+from fairnoise.estimators.gaps.evidence.noisy_labels import NoisyLabels
 from fairnoise.estimators.gaps.held_out import HeldOutBound
 from fairnoise.learners import NoiseTolerantClassifier
+from fairnoise.learners.blend import Blend
+from fairnoise.learners.noise_tolerant.fixed_sequence import Split, along_signed_gap
+from fairnoise.learners.noise_tolerant.rows import TrainingRows
 from fairnoise.simulator import MCNoise
 from fairnoise.simulator.measures.registry import get_constraint
 
@@ -20,7 +25,7 @@ TRAINED_ON = []
 class Scripted(BaseEstimator):
     """Moves from a fair guess at the label towards the group, by `slope` times its tolerance.
 
-    On rows that it was not fitted to, it moves `drift` further.
+    On rows that it was not fitted to, it moves `drift` further. It says only 0 or 1.
     """
 
     def __init__(self, tau=0.1, constraint="demographic_parity", slope=1.0, drift=0.0):
@@ -33,88 +38,155 @@ class Scripted(BaseEstimator):
 
     def predict(self, X):
         lean = min(1, self.slope * self.tau) + self.drift * ~self.seen_[X[:, ID].astype(int)]
-        return (1 - lean) * X[:, LABEL] + lean * X[:, GROUP]
+        return np.where(X[:, ID] * 0.6180339887 % 1 < lean, X[:, GROUP], X[:, LABEL])
 
 
-def data(n, rates=(0.5, 0.5)):
+def data(n, follows=0.5):
     """The column LABEL is independent of the group, and y is either it or the group."""
     rng = np.random.default_rng(n)
     a, guess = rng.integers(2, size=(2, n))
-    y = np.where(rng.random(n) < np.take(rates, a), guess, a)
+    y = np.where(rng.random(n) < follows, guess, a)
     return np.column_stack([np.arange(n), a, guess]).astype(float), y, a
 
 
-def fit(learner, X, y, a, noise, **options):
+def fit(learner, X, y, a, noise, a_true=None, **options):
     model = NoiseTolerantClassifier(learner, noise, confidence=0.9, random_state=0, **options)
-    model.fit(X, y, sensitive_features=a)
+    model.fit(X, y, sensitive_features=a, a_true=a_true)
     return model, TRAINED_ON[0][: len(y)]
 
 
-def test_a_learner_that_is_fair_only_on_its_own_rows_is_not_certified():
-    X, y, a = data(8000)
-    model, seen = fit(Scripted(slope=0, drift=0.5), X, y, a, MCNoise(0, 0), tau=0.1)
-    assert seen.sum() == 4000
+def noisy_bound(said, a, risk):
+    ones, sizes = np.bincount(a, said).round().astype(int), np.bincount(a)
+    return max(difference_upper_limit(ones[::way], sizes[::way], risk) for way in (1, -1))
+
+
+def test_a_learner_that_is_fair_only_on_its_own_rows_is_scaled_by_its_bound_on_the_others():
+    X, y, a = data(8000, 0.9)
+    model, seen = fit(Scripted(slope=0, drift=0.5), X, y, a, MCNoise(0.1, 0.1), tau=0.1)
+    assert seen.sum() == 2400
+    said = Scripted(slope=0, drift=0.5).fit(X[seen], None, None).predict(X[~seen])
+    assert 1 - model.constant_weight_ == pytest.approx(0.1 * 0.8 / noisy_bound(said, a[~seen], 0.1))
+    assert model.gap_bound_ == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(("slope", "drift"), [(1.0, 0.0), (0.7, 0.02), (2.0, 0.05)])
+def test_the_path_stops_just_before_its_first_failure(slope, drift):
+    X, y, a = data(20_000, 0.3)
+    model, seen = fit(Scripted(slope=slope, drift=drift), X, y, a, MCNoise(0.1, 0.1), tau=0.2)
     said = model.predict_proba(X[~seen])[:, 1]
-    assert 0.05 < said[a[~seen] == 1].mean() - said[a[~seen] == 0].mean() < 0.1
-    assert model.constant_weight_ > 0.8
-
-
-@pytest.mark.parametrize(
-    ("n", "tau", "slope", "drift", "follows"),
-    [
-        (20_000, 0.1, 1.0, 0.0, 0.3),
-        (20_000, 0.3, 0.8, 0.0, 0.7),
-        (20_000, 0.2, 0.4, 0.0, 0.3),
-        (20_000, 0.2, 0.1, 0.0, 0.3),
-        (4000, 0.8, 0.5, 0.0, 0.1),
-        (4000, 0.2, 1.0, 0.0, 0.0),
-        (1000, 0.1, 1.0, 0.0, 0.05),
-        (20_000, 0.2, 1.0, 0.1, 0.3),
-        (4000, 0.3, 1.0, 0.15, 0.3),
-        (4000, 0.2, 1.0, 0.1, 0.1),
-        (2000, 0.3, 1.0, 0.2, 0.5),
-        (2000, 0.2, 1.0, 0.0, (0.1, 0.5)),
-        (300, 0.1, 1.0, 0.0, 0.7),
-        (300, 0.25, 1.0, 0.0, (0.6, 0.1)),
-    ],
-)
-def test_the_path_starts_with_caution_and_stops_before_its_first_failure(
-    n, tau, slope, drift, follows
-):
-    X, y, a = data(n, np.broadcast_to(follows, 2))
-    model, seen = fit(Scripted(slope=slope, drift=drift), X, y, a, MCNoise(0.1, 0.1), tau=tau)
-    test = HeldOutBound.from_scales(get_constraint("demographic_parity"), [0.8], 0.1)
-    knots = 0.8 * slope * np.r_[tau * np.array([0, 0.25, 0.5, 0.75, 1, 1.5]), max(1, 1.5 * tau)]
-    leans = np.interp(np.arange(49) / 8, range(7), knots)[:, None] + drift * ~seen
-    path = (1 - leans) * X[:, LABEL] + leans * a
-    constant = y[seen].mean() > 0.5
-
-    def bound(place, rows):
-        return test(path[place, rows], a[rows], y[rows])[0]
-
-    def mixed(place, weight):
-        return min(1, weight) * path[place] + (1 - min(1, weight)) * constant
-
-    cautious = [mixed(p, tau / (bound(p, seen) + bound(0, seen) / 2)) for p in range(49)]
-    place = np.abs(cautious - y)[:, seen].mean(axis=1).argmin()
-    while place < 48 and max(bound(place, ~seen), bound(place + 1, ~seen)) <= tau:
-        place += 1
-    expected = mixed(place, tau / bound(place, ~seen))
-    assert np.abs(model.predict_proba(X)[:, 1] - expected).max() < 1e-9
-    assert model.gap_bound_ == pytest.approx(min(tau, bound(place, ~seen)))
+    step = slope * 0.2 * 0.5 / 8  # the widest step of the path, as a clean gap
+    assert model.constant_weight_ == 0
+    assert 0.2 - step - 0.003 < noisy_bound(said, a[~seen], 0.1) / 0.8 < 0.2 + 0.003
+    assert model.gap_bound_ == pytest.approx(noisy_bound(said, a[~seen], 0.1) / 0.8, abs=0.003)
 
 
 @pytest.mark.parametrize("constraint", ["demographic_parity", "equalized_odds"])
-def test_unknown_noise_spends_three_tenths_of_the_risk_on_all_the_scales(constraint):
-    X, y, a = data(6000, (0.9, 0.9))
-    model, seen = fit(Scripted(slope=0.05), X, y, a, "auto", tau=0.5, constraint=constraint)
-    rule = get_constraint(constraint)
-    confidence = 1 - 0.3 * 0.1 / len(rule.labels)
-    # The group is a column, so the bound on the scale is the same for any split of the rows.
-    scales = [
-        scale_lower_bound(a[rows, None], a[rows], confidence=confidence, random_state=0)
-        for rows in rule.rows(y)
-    ]
-    said = model.predict_proba(X[~seen])[:, 1]
-    expected = HeldOutBound.from_scales(rule, scales, 0.7 * 0.1)(said, a[~seen], y[~seen]).max()
-    assert math.isclose(model.gap_bound_, expected, rel_tol=1e-9)
+@pytest.mark.parametrize("validated", [0, 900])
+def test_unknown_noise_spends_three_tenths_of_the_risk_on_all_the_scales(constraint, validated):
+    X, y, a = data(6000, 0.9)
+    known = np.arange(6000) < validated
+    true = np.where(known, a ^ (np.random.default_rng(1).random(6000) < 0.1), np.nan)
+    model, seen = fit(
+        Scripted(slope=0),
+        X,
+        y,
+        a,
+        "auto",
+        true if validated else None,
+        tau=0.5,
+        constraint=constraint,
+    )
+    events = get_constraint(constraint).rows(y)
+    each, bounds = 0.3 * 0.1 / len(events), []
+    for rows in events:
+        # The group is a column, so the bound on the scale is the same for any split of the rows.
+        scale = scale_lower_bound(a[rows, None], a[rows], confidence=1 - each, random_state=0)
+        if validated:
+            ones, sizes = (np.bincount(a[rows & known & r]) for r in (true == 1, True))
+            scale = -difference_upper_limit(ones[::-1], sizes[::-1], each)
+        bounds.append(noisy_bound(X[rows & ~seen, LABEL], a[rows & ~seen], 0.7 * 0.1) / scale)
+    assert model.gap_bound_ == pytest.approx(max(bounds))
+
+
+def test_two_phase_tests_the_true_groups_of_the_validated_rows_alone():
+    X, y, a = data(6000, 0.9)
+    known = np.arange(6000) < 1500
+    model, seen = fit(Scripted(slope=0), X, y, y, "two_phase", np.where(known, a, np.nan), tau=0.5)
+    assert model.gap_bound_ == pytest.approx(
+        noisy_bound(X[known & ~seen, LABEL], a[known & ~seen], 0.1)
+    )
+
+
+def test_validated_rows_that_reject_the_model_get_a_warning():
+    X, y, a = data(3000)
+    observed = a ^ (np.random.default_rng(1).random(3000) < 0.4 * y)
+    with pytest.warns(FairnoiseWarning, match="reject mutual contamination"):
+        fit(Scripted(), X, y, observed, "validated", a)
+
+
+@pytest.mark.parametrize("given", [{"survey_weight": np.ones(99)}, {"chance": np.ones(99)}])
+def test_evidence_with_no_exact_test_is_sent_to_cv(given):
+    X, y, a = data(99)
+    with pytest.raises(InputError, match="add cv"):
+        NoiseTolerantClassifier(confidence=0.9).fit(X, y, sensitive_features=a, a_true=a, **given)
+
+
+class Thresholds:
+    """A signed path on which position g says 1 to the share ½ ± (g + shift)/2 of each group."""
+
+    low, high = -0.6, 0.6
+
+    def __init__(self, free, shift=0.0):
+        self.free, self.shift = free, shift
+
+    def rates(self, X):
+        return lambda g: (X[:, 0] < 0.5 + (g + self.shift) * (X[:, 1] - 0.5)) * 1.0
+
+    def member(self, g):
+        return Blend(0.0, [g], [1.0])
+
+
+def certify(path, n, seed, scale=0.8, tau=0.1):
+    """The chosen position, its weight and the validation rows."""
+    rng = np.random.default_rng(seed)
+    a, y = np.arange(n) % 2, np.zeros(n, int)
+    X = np.column_stack([rng.random(n), a])
+    train = TrainingRows(X, y, NoisyLabels((0, 1), None, a, MCNoise(0, 0)), np.ones(n, bool), None)
+    bound = HeldOutBound.from_scales(get_constraint("demographic_parity"), [scale], 0.2)
+    blend, _ = along_signed_gap(path, Split(train, X, y, a, rng.random(n), 0.0, 1.0), bound, tau)
+    return blend.models[0], blend.weights[0], X
+
+
+@pytest.mark.parametrize(("free", "risk"), [(0.4, 0.16), (-0.4, 0.16)])
+def test_the_side_that_the_gap_leans_to_has_most_of_the_risk(free, risk):
+    path, way = Thresholds(free), int(np.sign(free))
+    place, weight, X = certify(path, 4000, 0)
+
+    def passes(g):
+        ones = np.bincount(X[:, 1].astype(int), path.rates(X)(g)).astype(int)
+        return difference_is_below(ones[::way], np.array([2000, 2000]), 0.08, risk)
+
+    assert weight == 1
+    assert passes(place)
+    assert not passes(place + way * np.sqrt(1 / 4000) / 5)
+
+
+def test_a_classifier_that_is_fair_unconstrained_is_kept():
+    assert certify(Thresholds(0.01), 20_000, 0)[:2] == (0.01, 1)
+
+
+@pytest.mark.parametrize(
+    ("n", "free", "shift"), [(2000, 0.4, 0.05), (150, -0.4, 0.1), (400, 0.0, 0.1)]
+)
+def test_the_signed_search_keeps_and_uses_its_risk(n, free, shift):
+    found = np.array([certify(Thresholds(free, shift), n, seed)[:2] for seed in range(200)])
+    beyond = (np.abs(found[:, 0] + shift) * found[:, 1] / 0.8 > 0.1 + 1e-9).sum()
+    assert stats.binom.sf(beyond - 1, 200, 0.2) > 0.001
+    assert beyond > 4
+    quantiles = stats.norm.isf([0.16, 0.04] if free else [0.1, 0.1])
+    needed = 1.15 * quantiles.mean() / np.sqrt(n) + 2 / n
+    assert np.median(found[:, 1]) == pytest.approx(min(1, 0.08 / needed), rel=0.02)
+
+
+def test_a_path_that_never_passes_keeps_a_weight_of_tau():
+    assert certify(Thresholds(0.3, shift=0.9), 2000, 0)[:2] == (0.3, 0.1)

@@ -42,6 +42,7 @@ MODELS = {
         FairClassifier(base), confidence=0.9, tau=0.4
     ),
     "inverse": lambda base: learners.MatrixInverseClassifier(base, NOISE),
+    "ratio": lambda base: learners.MatrixInverseClassifier(base, NOISE, ratio=0.8),
     "robust": lambda base: learners.RobustClassifier(base, radius=0.01),
     "post": lambda base: learners.NoisyPostProcessor(base),
     "two_step": lambda base: learners.TwoStepClassifier(FairClassifier(base), NOISE),
@@ -212,7 +213,7 @@ def test_a_model_can_be_saved_without_its_rows(name):
 
 def test_at_says_when_it_needs_the_dropped_rows():
     assert fit("fair").without_rows().at(0.1).gap_ == pytest.approx(0.1)
-    for name in ("odds", "guarantee"):
+    for name in ("ratio", "guarantee"):
         with pytest.raises(InputError, match="without_rows"):
             fit(name).without_rows().at(0.1)
 

@@ -153,3 +153,28 @@ def test_fairlearn_lands_on_our_tau_and_has_no_lower_error(constraint):
     peer = fit(FairlearnClassifier(constraint=constraint, tau=0.05))
     assert sample_gap(rate(peer), DATA.a, DATA.y, constraint) == pytest.approx(0.05, abs=0.002)
     assert fit(FairClassifier(constraint=constraint, tau=0.05)).error_ <= peer.error_ + 0.002
+
+
+def test_one_pool_of_fits_is_as_good_as_solving_each_tau_by_itself():
+    own, peer = (
+        FairClassifier(base, constraint="equalized_odds") for base in (None, LogisticRegression())
+    )
+    own, peer = fit(own), fit(peer)
+    for tau in (0.0, 0.04, 0.1):
+        assert own.without_rows().at(tau).error_ <= peer.at(tau).error_ + 0.002
+
+
+def test_a_sketch_of_the_rows_leaves_the_solution_alone_with_rare_columns():
+    rng, data = np.random.default_rng(0), get_population("gaussian").sample(30_000, rng=0)
+    rare = rng.random((30_000, 20)) < np.where(data.y, 0.002, 0.0005)[:, None]
+    X = StandardScaler().fit_transform(np.hstack([data.X, rare]))
+    peer, own = LogisticRegression(tol=1e-8).fit(X, data.y), blind_classifier(X, data.y)
+    assert own.coef == pytest.approx(peer.coef_, abs=0.005)  # a third of a standard error
+
+
+@BOTH
+def test_many_groups_keep_the_training_gap_and_beat_a_constant(learner):
+    data = get_population("many_groups", n_groups=20).sample(5000, rng=0)
+    model = learner(constraint="equalized_odds").fit(data.X, data.y, sensitive_features=data.a)
+    assert sample_gap(rate(model, data.X), data.a, data.y, "equalized_odds") <= 0.05 + 1e-9
+    assert model.error_ < 0.3

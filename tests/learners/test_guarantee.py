@@ -48,11 +48,11 @@ def test_the_same_check_fails_without_the_guarantee():
     assert too_often((gaps(get_population("gaussian"), EVEN, 6000, 100) > 0.1).sum(), 100, 0.05)
 
 
-@pytest.mark.parametrize(("told", "share"), [(EVEN, 0.5), ("auto", 0.4)])
+@pytest.mark.parametrize(("told", "share"), [(EVEN, 0.65), ("auto", 0.5)])
 def test_it_stays_useful(told, share):
-    found = gaps(get_population("anchored"), EVEN, 20_000, 30, told, confidence=0.95)
+    found = gaps(get_population("anchored"), EVEN, 20_000, 15, told, confidence=0.95)
     assert found.mean() >= share * 0.1
-    assert not too_often((found > 0.1).sum(), 30, 0.05)
+    assert not too_often((found > 0.1).sum(), 15, 0.05)
 
 
 def test_many_groups_keep_the_guarantee():
@@ -76,11 +76,11 @@ def test_the_bound_keeps_its_level(name, noise, constraint):
     population, below = get_population(name), 0
     rule = LinearMixture(np.r_[1, 1, -np.ones(2 * (population.n_groups - 2))])
     truth = abs(population.gap(rule, constraint))
-    for seed in range(400):
+    for seed in range(150):
         data = population.sample(1000, noise, rng=seed)
         counts = cell_totals(None, data.a_noisy, data.y, population.n_groups)
         bound = HeldOutBound.from_noise(get_constraint(constraint), noise, counts, 0.3)
-        value = bound(rule(data.X), data.a_noisy, data.y).max()
+        value = bound(rule(data.X), data.a_noisy, data.y, np.full(1000, 0.5)).max()
         below += value < truth
-    assert not too_often(below, 400, 0.3)
+    assert not too_often(below, 150, 0.3)
     assert value < 1

@@ -6,7 +6,7 @@ import pytest
 from fairnoise import run
 from fairnoise.benchmarks import Study
 from fairnoise.benchmarks.kinds import gap_error
-from fairnoise.estimators.gaps.held_out import HeldOutBound
+from fairnoise.learners.noise_tolerant import fixed_sequence
 
 
 def page_of(study, folder):
@@ -16,7 +16,7 @@ def page_of(study, folder):
 
 @pytest.mark.filterwarnings("ignore::fairnoise.FairnoiseWarning")
 def test_a_bound_that_passes_everything_fails_the_guarantee(tmp_path, monkeypatch):
-    monkeypatch.setattr(HeldOutBound, "__call__", lambda *arguments: np.array([1e-6]))
+    monkeypatch.setattr(fixed_sequence, "difference_is_below", lambda *arguments: True)
     grid = {"method": "guaranteed", "n": 400, "tau": 0.02, "alpha": 0.1, "beta": 0.1}
     report, page = page_of(Study("generalization", grid, replicates=8), tmp_path)
     assert not report.ok
@@ -45,7 +45,7 @@ def test_an_error_in_drawing_changes_no_verdict(broken, status, tmp_path, monkey
     for name in broken:
         monkeypatch.setattr(f"fairnoise.reports.{name}", lambda *_: 1 / 0)
     if status:
-        monkeypatch.setattr(HeldOutBound, "__call__", lambda *arguments: np.array([1e-6]))
+        monkeypatch.setattr(fixed_sequence, "difference_is_below", lambda *arguments: True)
     study = tmp_path / "study.toml"
     study.write_text(
         'kind = "generalization"\nreplicates = 8\n'
