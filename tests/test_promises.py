@@ -22,6 +22,7 @@ RELEASE = Path(__file__).with_name("release")
 INTERFACE = json.loads((RELEASE / "interface.json").read_text(encoding="utf-8"))
 RECORD = runpy.run_path(str(RELEASE / "record.py"))
 STUDIES = sorted(path.parent.name for path in RELEASE.glob("stored/suite/*/manifest.json"))
+FORM = {"delimiter", "decimal", "sheet", "missing"}  # all that the release's **form took
 ENGINE = {"workers": 0, "progress": False}
 
 
@@ -37,7 +38,7 @@ def broken_calls(then, now):
     kinds = {parameter[1] for parameter in now}
     for position, (name, kind, *default) in enumerate(then):
         if kind.startswith("VAR_"):
-            kept = kind in kinds
+            kept = kind in kinds or (name == "form" and present.keys() >= FORM)
         elif name not in present:
             kept = kind == "KEYWORD_ONLY" and "VAR_KEYWORD" in kinds
         else:

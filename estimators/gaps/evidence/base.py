@@ -15,6 +15,15 @@ from fairnoise.simulator.measures.measure import GroupRate, Measure
 from .membership import Membership
 
 
+def likeliest(scores: Floats) -> Ints:
+    """`argmax` of each row, which numpy is slow at where the columns are few and long."""
+    best, codes = scores[:, 0], np.zeros(len(scores), np.int16)
+    for group in range(1, scores.shape[1]):
+        codes = np.maximum(codes, (scores[:, group] > best) * np.int16(group))
+        best = np.maximum(best, scores[:, group])
+    return codes.astype(np.int64)
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence(ABC):
     """Gives each row a weight for each true group, and the uncertainty of the means that follow.

@@ -59,7 +59,7 @@ class Birdie(Linear):
         chance = (proxy @ theta).clip(1 / (2 + bottom.sum()), 1 - 1 / (2 + bottom.sum()))
         spread = chance * (1 - chance)
         inverse = np.linalg.inv(proxy.T @ (proxy * ((ones + zeros) / spread)[:, None]))
-        leverage = self.weighted(proxy / spread[:, None]) @ inverse
+        leverage = (inverse.T @ self.weighted(proxy / spread[:, None]).T).T
         influence = leverage * (top - bottom * chance)[:, None]
         floor = IMAGINED_ROWS * typical_weights(leverage * bottom[:, None])
         return exact_size_means(theta, influence.T @ influence + floor)

@@ -40,19 +40,27 @@ class BoundedMeans(GroupMeans):
         return self.upper(contrast, 0.5)
 
 
+def _bins(chance: Floats, ordered: Floats) -> Ints:
+    """Bins at quantiles of `ordered`. An edge, which many rows may share, is a bin of its own."""
+    count = int(np.clip(len(ordered) // LEAST_BIN_ROWS, 1, BINS))
+    below, share = np.divmod((len(ordered) - 1) * np.arange(1, count) / count, 1)
+    low, high = (ordered[below.astype(int) + step] for step in (0, 1))
+    bins = np.zeros(len(chance), np.uint8)
+    for edge in np.unique(low + share * (high - low)):  # several times faster than a search
+        bins += chance > edge
+        bins += chance >= edge
+    return bins.astype(np.int64)
+
+
 def _ends(chance: Floats, top: Floats, bottom: Floats) -> tuple[Floats, Floats]:
     """One group's least and greatest rate, with their standard errors."""
-    inside = chance[bottom > 0]
-    count = int(np.clip(len(inside) // LEAST_BIN_ROWS, 1, BINS))
-    edges = np.unique(np.quantile(inside, np.arange(1, count) / count))
-    # A value on an edge, which many rows may share, has a bin to itself.
-    bins = np.searchsorted(edges, chance) + np.searchsorted(edges, chance, side="right")
-    mass = chance * bottom
-    group, outcome, whole = (np.bincount(bins, v)[bins] for v in (mass, top, bottom))
-    least = np.where(group + outcome > whole, mass + top - bottom, 0)
-    terms = np.array([least, np.where(group < outcome, mass, top)])
-    ends = terms.sum(axis=1) / mass.sum()
-    spread = ((terms - np.outer(ends, mass)) ** 2).sum(axis=1) + IMAGINED_ROWS * bottom.max() ** 2
+    bins, mass = _bins(chance, np.sort(chance[bottom > 0])), chance * bottom
+    group, outcome, whole = (np.bincount(bins, v) for v in (mass, top, bottom))
+    least = (group + outcome > whole)[bins] * (mass + top - bottom)
+    terms = least, np.where((group < outcome)[bins], mass, top)
+    ends = np.array([term.sum() for term in terms]) / mass.sum()
+    misses = (term - end * mass for term, end in zip(terms, ends, strict=True))
+    spread = np.array([miss @ miss for miss in misses]) + IMAGINED_ROWS * bottom.max() ** 2
     return ends, np.sqrt(spread) / mass.sum()
 
 

@@ -55,14 +55,16 @@ def weighted_means(
     `extra` is the covariance among the groups of an imagined row's weights.
     """
     top, bottom = terms
-    parts = np.hstack([weights * top[:, None], weights * bottom[:, None]])
-    sums, sizes = np.split(parts.sum(axis=0), 2)
+    parts = np.multiply(weights.T, np.array([top, bottom])[:, None], order="C").reshape(
+        -1, len(top)
+    )
+    sums, sizes = np.split(parts.sum(axis=1), 2)
     if sizes.min() <= 1e-9:
         return evidence.undefined(rate, int(sizes.argmin()), "has no weight")
-    return normal_means(sums, sizes, parts.T @ parts + imagined_covariance(extra))
+    return normal_means(sums, sizes, parts @ parts.T + imagined_covariance(extra))
 
 
 def typical_weights(weights: Floats) -> Floats:
     """The covariance of an imagined row's weights: each group's mean weight per unit of weight."""
     mass = np.abs(weights).sum(axis=0).clip(1e-300)
-    return np.diag(((weights**2).sum(axis=0) / mass) ** 2)
+    return np.diag((np.einsum("ij,ij->j", weights, weights) / mass) ** 2)

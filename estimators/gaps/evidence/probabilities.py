@@ -11,7 +11,7 @@ from fairnoise._core.linear import inverse
 from fairnoise.estimators.gaps.limits import GroupMeans
 from fairnoise.simulator.measures.measure import GroupRate, Measure
 
-from .base import Evidence
+from .base import Evidence, likeliest
 from .membership import Membership, RowMembership
 from .normal import IMAGINED_ROWS, exact_size_means, typical_weights, weighted_means
 
@@ -27,7 +27,7 @@ class Probabilities(Evidence):
     row_fields = ("proxy",)
 
     def face_value(self) -> Ints:
-        return np.asarray(self.proxy.argmax(axis=1))
+        return likeliest(self.proxy)
 
     def row_weights(self) -> Floats:
         return self.weighted(self.proxy)
@@ -78,7 +78,7 @@ class Linear(Probabilities):
         top, bottom = rate.terms(y_pred, y)
         if (solver := self.inverse_gram(bottom)) is None:
             return self.unidentified(rate)
-        leverage = self.weighted(self.proxy) @ solver
+        leverage = (solver.T @ self.weighted(self.proxy).T).T
         means = top @ leverage
         influence = leverage * (top - bottom * (self.proxy @ means))[:, None]
         floor = IMAGINED_ROWS * typical_weights(leverage * bottom[:, None])

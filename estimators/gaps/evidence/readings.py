@@ -19,7 +19,7 @@ from fairnoise.estimators.gaps.limits import GroupMeans
 from fairnoise.simulator.groups import UNLABELLED
 from fairnoise.simulator.measures.measure import GroupRate, Measure
 
-from .base import Evidence
+from .base import Evidence, likeliest
 from .membership import Membership, RowMembership
 from .normal import imagined_covariance, normal_means
 
@@ -67,19 +67,22 @@ class Readings(Evidence):
     @cached_property
     def votes(self) -> Floats:
         groups = range(len(self.groups))
-        return np.column_stack([(self.codes == a).sum(axis=1) for a in groups]).astype(float)
+        return np.array([(self.codes == a).sum(axis=1, dtype=np.int16) for a in groups], float).T
 
     @cached_property
     def patterns(self) -> tuple[Floats, Ints]:
         """The distinct rows of `votes`, and which of them each row has."""
         import pandas as pd
 
-        votes = pd.DataFrame(self.votes)
-        which = votes.groupby(list(votes), sort=True).ngroup().to_numpy()
-        return self.votes[np.unique(which, return_index=True)[1]], which
+        which, base = np.zeros(len(self.codes), np.int64), self.codes.shape[1] + 1
+        for votes in self.votes.T:
+            which = pd.factorize(which * base + votes.astype(np.int64), sort=True)[0]
+        example = np.empty(which.max() + 1, np.int64)
+        example[which] = np.arange(len(which))
+        return self.votes[example], which
 
     def face_value(self) -> Ints:
-        return np.asarray(self.votes.argmax(axis=1))
+        return likeliest(self.votes)
 
     def _table(self, cells: Sequence[Floats]) -> Floats:
         patterns, which = self.patterns
@@ -113,10 +116,10 @@ class Readings(Evidence):
 
     def cautions(self, measure: Measure, y_pred: Floats, y: Ints) -> list[str]:
         """With the same flip rates, each reading names each group equally often (Cochran 1950)."""
-        whole, k = self.codes[(self.codes != UNLABELLED).all(axis=1)], len(self.groups)
+        whole, k = (self.codes != UNLABELLED).all(axis=1), len(self.groups)
         readings, least = self.codes.shape[1], 1.0
-        for named in (whole == group for group in range(k)):
-            by_row = named.sum(axis=1)
+        for group in range(k):
+            named, by_row = (self.codes == group) & whole[:, None], self.votes[:, group] * whole
             if spread := by_row @ (readings - by_row):
                 statistic = (readings - 1) * readings**2 * named.sum(axis=0).var() / spread
                 least = min(least, k * float(chdtrc(readings - 1, statistic)))

@@ -20,7 +20,7 @@ from fairnoise.estimators.noise.rows import dense_features, standardise
 from fairnoise.simulator.groups import UNLABELLED
 from fairnoise.simulator.measures.measure import GroupRate, Measure
 
-from .base import Evidence
+from .base import Evidence, likeliest
 from .membership import Membership, RowMembership
 from .normal import weighted_means
 
@@ -71,31 +71,37 @@ class Validated(Evidence):
         return np.asarray(self.true != UNLABELLED)
 
     def face_value(self) -> Ints:
-        return np.asarray(self.proxy.argmax(axis=1))
+        return likeliest(self.proxy)
 
     def guess(self, outcomes: Sequence[Floats], features: Floats | None = None) -> Floats:
         """Each row's probabilities, from the proxy, the outcomes, their products and `features`."""
-        rows, proxy = self.validated, self.proxy
-        if not rows.any():
+        rows, proxy = np.flatnonzero(self.validated), self.proxy
+        if not len(rows):
             return proxy
         soft = bool(((proxy > 0) & (proxy < 1)).any())
-        basis = np.column_stack([np.ones(len(proxy)), proxy, *([np.sqrt(proxy)] if soft else [])])
-        factors = [np.ones(len(proxy)), *(v - v.mean() for v in outcomes if np.ptp(v) > 0)]
-        others = np.empty((len(proxy), 0)) if features is None else features
-        design = np.hstack([*(basis[rows] * v[rows, None] for v in factors), others[rows]])
+        # Rows run along the last axis, where work on a million of them is fastest.
+        basis = np.vstack([np.ones(len(proxy)), proxy.T, *([np.sqrt(proxy.T)] if soft else [])])
+        factors = [v - v.mean() for v in outcomes if np.ptp(v) > 0]
+        known = basis[:, rows].T
+        others = [] if features is None else [features[rows]]
+        design = np.hstack([known, *(known * v[rows, None] for v in factors), *others])
         targets = np.eye(len(self.groups))[self.true[rows]] - proxy[rows]
         coef, left_out = _ridge_left_out(design, targets)
-        *blocks, rest = np.split(coef, basis.shape[1] * np.arange(1, len(factors) + 1))
-        change = others @ rest
+        first, *blocks, rest = np.split(coef, len(basis) * np.arange(1, len(factors) + 2))
+        guess = first.T @ basis
         for factor, block in zip(factors, blocks, strict=True):
-            change += factor[:, None] * (basis @ block)
-        change[rows] = left_out
-        guess = (proxy + change).clip(1e-9, 1)
-        return np.asarray(guess / guess.sum(axis=1, keepdims=True))
+            guess += block.T @ basis * factor
+        if features is not None:
+            guess += rest.T @ features.T
+        guess[:, rows] = left_out.T
+        guess += proxy.T
+        guess.clip(1e-9, 1, out=guess)
+        guess /= guess.sum(axis=0)
+        return np.asarray(guess.T)
 
     def unbiased(self, guess: Floats) -> Floats:
         """Weights whose expectation is each row's true group."""
-        rows, weights = self.validated, guess.copy()
+        rows, weights = np.flatnonzero(self.validated), guess.copy(order="K")
         surprise = np.eye(len(self.groups))[self.true[rows]] - guess[rows]
         weights[rows] += surprise / self.chances[rows, None]
         return self.weighted(weights)

@@ -57,9 +57,9 @@ def listing(values: Sequence[Any], most: int = 8) -> str:
 class Column:
     """A column as its distinct `values`, and each row's position among them.
 
-    `lines` has each row's number as an editor or a spreadsheet shows it. `decimal` is the decimal
-    mark, or None where 1.234 could be either of two numbers. `stored` is the column's type in a
-    frame or a Parquet file.
+    Values that are too many for categories may repeat. `lines` has each row's number as an editor
+    or a spreadsheet shows it. `decimal` is the decimal mark, or None where 1.234 could be either of
+    two numbers. `stored` is the column's type in a frame or a Parquet file.
     """
 
     name: str
@@ -254,7 +254,7 @@ class Column:
         """
         if len(self.values) > MAX_SPELLINGS:
             raise InputError(
-                f"column {self.name!r} has {len(self.values):,} different values, too "
+                f"column {self.name!r} has {len(self.values.unique()):,} different values, too "
                 "many for groups or categories"
             )
         keys, rows = self._keys, np.bincount(self.codes, minlength=len(self.values))

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ..checks import check_path
 from ..errors import FairnoiseWarning, InputError, unknown
 from .arguments import TableFormat
-from .cells import Column, fold, listing
+from .cells import MAX_SPELLINGS, Column, fold, listing
 from .formats import check_rows, file_format, reading
 from .frames import Frame, as_frame, plain
 from .layout import (
@@ -58,6 +58,24 @@ def make_column(
     encoded = plain(values).dictionary_encode(null_encoding="encode").combine_chunks()
     codes, decimal = encoded.indices.to_numpy(), form.decimal or decimal
     return Column(name, encoded.dictionary, codes, lines, decimal, form.missing, values.type)
+
+
+def _wanted_column(
+    name: str,
+    values: pa.ChunkedArray,
+    lines: NDArray[np.int64],
+    decimal: str | None,
+    form: TableFormat,
+) -> Column:
+    """`make_column`, but values that are too many for categories stay one to a row, for speed."""
+    if values.type in (pa.float64(), pa.string()):
+        head = values.slice(0, 2 * MAX_SPELLINGS)
+        if len(head.unique()) > MAX_SPELLINGS:
+            cells, codes = values.combine_chunks(), np.arange(len(values))
+            return Column(
+                name, cells, codes, lines, form.decimal or decimal, form.missing, values.type
+            )
+    return make_column(name, values, lines, decimal, form)
 
 
 def _gather(
@@ -101,7 +119,8 @@ def read_delimited(
     chosen = _choose(layout.header, names, rest)
     values, lines = _gather(layout.records(), layout.header, chosen, layout.path)
     decimal = "." if layout.delimiter == "," else None
-    return {name: make_column(name, cells, lines, decimal, form) for name, cells in values.items()}
+    make = make_column if rest else _wanted_column
+    return {name: make(name, cells, lines, decimal, form) for name, cells in values.items()}
 
 
 def _sheet_records(sheet: Any) -> Iterator[Record]:
@@ -145,12 +164,12 @@ def frame_columns(
     frame: Frame, names: Sequence[str], form: TableFormat, rest: bool = False
 ) -> dict[str, Column]:
     """The columns `names` of a frame. The rest leaves out its index."""
-    columns = {}
+    columns, make = {}, make_column if rest else _wanted_column
     for name, position in _choose(frame.header, names, rest).items():
         if name in names or position not in frame.index:
             if len(values := frame.column(position)) == 0:
                 raise InputError("the table has no rows")
-            columns[name] = make_column(name, values, np.arange(1, len(values) + 1), ".", form)
+            columns[name] = make(name, values, np.arange(1, len(values) + 1), ".", form)
     for name in names:
         columns[name].check_flat()
     return columns
@@ -222,7 +241,8 @@ def complete_rows(
         absent = column.absent(groups.get(name))
         if (lacking := absent[column.codes]).any():
             counts[name] = int(lacking.sum())
-            spellings = listing([value or "" for value in column.values.filter(absent).to_pylist()])
+            found = column.values.filter(absent).unique().to_pylist()
+            spellings = listing([value or "" for value in found])
             first = column.lines[lacking.argmax()]
             details.append(f"{name} in {counts[name]:,} (as {spellings}; first in row {first})")
         keep = keep & ~lacking

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from fairnoise._core.checks import Ints
 from fairnoise._core.errors import InputError
-from fairnoise._core.tables import Column, check_values, listing
+from fairnoise._core.tables import Column, check_values, fold, listing
 from fairnoise.simulator.groups import MAX_GROUPS, UNLABELLED
 
 AND = " & "
@@ -65,17 +65,21 @@ def refuse_probabilities(column: Column, order: Sequence[Any] | None) -> None:
 
 
 def _one_column(column: Column, order: Sequence[Any] | None, spared: Sequence[Any]) -> Grouping:
-    present = ~column.absent(spared)[column.codes]
-    if not column.absent(spared).any():
+    if (kept := ~column.absent(spared)).all():
         return Grouping(*column.groups(order))
+    present = kept[column.codes]
     if not present.any():
         return Grouping(np.full(len(present), UNLABELLED), list(map(str, order or ())), False)
-    kept = ~column.absent(spared)
     named = replace(column, values=column.values.filter(kept), lines=column.lines[present])
     named = replace(named, codes=(np.cumsum(kept) - 1)[column.codes[present]])
     found, names, ordered = named.groups(order)
     codes = np.full(len(present), UNLABELLED)
     codes[present] = found
+    if order is None:  # A blank makes pandas write the other rows' 1 as 1.0.
+        names = [
+            fold(name) if fold(name).lstrip("-").isdigit() and "." in name else name
+            for name in names
+        ]
     return Grouping(codes, names, ordered)
 
 

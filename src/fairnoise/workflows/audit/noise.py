@@ -17,7 +17,7 @@ from fairnoise.simulator.noise.files import noise_path
 from fairnoise.simulator.noise.known import check_flips, is_known
 from fairnoise.simulator.noise.registry import noise_from
 
-from .groups import check_several, crossed, group_names, grouping, name_parts
+from .groups import AND, check_several, crossed, group_names, grouping, name_parts
 
 FORMS = "rho_plus and rho_minus, alpha and beta, epsilon, or noise"
 NOISE_WORDS = {"validated": "two_phase", "labelled_subset": "mutual_contamination"}
@@ -149,10 +149,12 @@ class Assumed:
         check_several(names)
         models = [self.model or self._at(share, k) for share in (0, 0.5, 1)]
         if models[0].n_groups != k:
+            advice = "for more than two groups give `epsilon`, or a flip matrix with `noise`"
+            if AND in names[0]:
+                advice += " (in Python, also a dict of each column's noise, with None if exact)"
             raise InputError(
                 f"the noise is for {models[0].n_groups} groups, and the column has {k}: "
-                f"{listing(names)}. Name a value that is no group in `missing`; for more than two "
-                "groups give `epsilon`, or a flip matrix with `noise`"
+                f"{listing(names)}. Name a value that is no group in `missing`; {advice}"
             )
         if not ordered and not all(model.symmetric for model in models):
             raise InputError(

@@ -15,6 +15,16 @@ from fairnoise.simulator.measures.contrasts import CONTRASTS
 from .result import Audit
 from .text import meaning, noun, summary
 
+RATES = {
+    "demographic_parity": "share of positive decisions",
+    "equal_opportunity": "true positive rate",
+    "false_positive_rate": "false positive rate",
+    "equalized_odds": "share of positive decisions",
+    "error_rate": "error rate",
+    "predictive_parity": "precision",
+    "calibration": "share of positive outcomes",
+}
+
 
 def _mean_error(noise: KnownNoise) -> float:
     return float(noise.errors.sum() / noise.n_groups)
@@ -39,6 +49,8 @@ def _sensitivity(found: Audit, sweep: GapSensitivity | None) -> list[Figure | Ta
         caption = f"The {noun(found)} by each method. Naive takes the evidence at face value."
         if not methods["notes"].any():
             methods = methods.drop(columns="notes")
+        if "supported" in methods:
+            methods["supported"] = methods["supported"].map({True: "yes", False: "no"})
         return [
             Figure("sensitivity", caption + dashes, figure),
             Table("methods", "Each method's result, and what it assumes.", methods),
@@ -61,10 +73,14 @@ def _sensitivity(found: Audit, sweep: GapSensitivity | None) -> list[Figure | Ta
 def _rates(found: Audit) -> list[Figure | Table]:
     rates = found.by_event.reset_index()
     panels = "event" if len(found.gap.gaps) > 1 else None
-    caption = f"Each group's corrected rate, with its own {100 * found.gap.confidence:g}% interval."
+    name = RATES.get(found.gap.constraint, "rate")
+    kind = "the range that calibration allows" if found.gap.method == "bounds" else "corrected"
+    level = f"{100 * found.gap.confidence:g}%"
+    caption = f"Each true group's {name}: {kind}, with its own {level} interval."
+    named = rates.assign(group=[f"group {g}" if g.isdigit() else g for g in rates["group"]])
     return [
-        Figure("rates", caption, intervals_plot(rates, "group", "corrected rate", panels=panels)),
-        Table("rates", caption, rates if panels else rates.drop(columns="event")),
+        Figure("rates", caption, intervals_plot(named, "group", name, panels=panels)),
+        Table("rates", "The same as numbers.", rates if panels else rates.drop(columns="event")),
     ]
 
 

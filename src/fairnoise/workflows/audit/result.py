@@ -40,13 +40,14 @@ class Audit:
     n, rows, missing
         The rows that were used, all rows, and the count of missing values by column.
     groups : list of str
-        The groups' names, from group 0 up.
+        The groups' names, from group 0 up. They are always text: "1", or "f & black".
     method, assumes : str
         The method, or None where none is chosen, and what the interval takes for granted.
     verdict, withheld : str or None
         The verdict on `tau`, and why these data allow none.
     by_group, by_event : DataFrame
-        Each group's rate and interval, in the event of the widest gap and in every event.
+        Each group's rate and interval, in the event of the widest gap and in every event. They are
+        indexed by `groups`, so group 1 is `by_group.loc["1"]` or `by_group.iloc[1]`.
     worst_pair : tuple of str or None
         The two groups furthest apart, the higher one first.
     methods : DataFrame

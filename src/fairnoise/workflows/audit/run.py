@@ -11,7 +11,7 @@ from fairnoise.simulator.measures.measure import Measure
 from fairnoise.simulator.measures.registry import get_measure
 
 from .analysis import Analysis
-from .groups import AND, group_names, name_parts
+from .groups import group_names, name_parts
 from .noise import Assumed, method_named
 from .probabilities import locate
 from .result import Audit
@@ -69,7 +69,7 @@ def _conclude(
             warn(note)
     missing = rows.missing
     if left_out := len(analysis.y) - gap.n:
-        where = AND.join([*roles.group, *roles.group_proba, *roles.readings])
+        where = ", ".join([*roles.group, *roles.group_proba, *roles.readings])
         missing = missing | {where: left_out}
         warn(f"{left_out:,} of {rows.total:,} rows are left out for missing values: {where}")
     rate_test = analysis.rate_test()

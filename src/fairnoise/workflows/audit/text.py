@@ -86,6 +86,8 @@ def _tolerance(found: Audit) -> Lines:
     if found.verdict is None:
         return [(name, f"no verdict: {found.withheld}")]
     lines = [(name, f"{VERDICTS[found.verdict]}, provided that {found.assumes}")]
+    if found.gap.contrast == "ratio" and found.tau > 0 and len(found.groups) == 2:
+        lines.append(("", f"either way round: a ratio may be {found.tau:g} to {1 / found.tau:.4g}"))
     if sensitivity := found.sensitivity:
         naive, flips, certain = found.gap.naive, sensitivity.flips_at, sensitivity.certain_until
         above = CONTRASTS[found.gap.contrast].fails(naive, naive, found.tau)
@@ -136,4 +138,4 @@ def _methods(found: Audit) -> Lines:
 
 def audit_text(found: Audit) -> str:
     lines = [*summary(found), *_groups(found), *(_methods(found) if found.side_by_side else ())]
-    return "\n".join(f"{name:<15} {text}" for name, text in lines)
+    return "\n".join(f"{name + ':' * (len(name) > 15):<15} {text}" for name, text in lines)
