@@ -25,7 +25,8 @@ from fairnoise._core.stats.binomial import upper_limit
 from fairnoise.simulator.groups import encode_groups
 
 from .rates import scale_between
-from .rows import dense_features, standardise, with_label
+from .rows import standardise, with_label
+from .wide import WideTable, dense_unless_wide, is_wide
 
 TRAINING_SHARE = 0.3
 MAX_TRAINING_ROWS = 20_000
@@ -52,7 +53,8 @@ def scale_lower_bound(
     """
     risk = 1 - check_rate("confidence", confidence, strict=True)
     check_aligned(X=X, a_noisy=a_noisy, y=y)
-    X = with_label(dense_features(X), y)
+    X = dense_unless_wide(X)
+    wide, X = is_wide(X), with_label(X, y)
     a, _ = encode_groups(a_noisy, n_groups=2, name="a_noisy", allow_empty=True)
     check_lengths(X=X, a_noisy=a)
     rng = as_rng(random_state)
@@ -61,6 +63,8 @@ def scale_lower_bound(
     train, test = np.split(order, [min(int(TRAINING_SHARE * len(a)), MAX_TRAINING_ROWS)])
     if len(train) < MIN_TRAINING_ROWS or np.ptp(a[train]) == 0:
         return 0.0
+    if wide:
+        X = WideTable(X).narrowed(a == 1, train)
     ranked = a[test[np.argsort(_score(standardise(X), a, train, test, rng), kind="stable")]]
 
     sizes = np.ceil(TAIL_SHARES * len(test)).astype(np.int64)

@@ -9,6 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from fairnoise._core.checks import Floats, Ints
 from fairnoise._core.seeds import draw_seed
 from fairnoise.estimators.noise.rows import standardise
+from fairnoise.estimators.noise.wide import WideTable
 
 from .flip_link import Singles, blend, linear, network
 
@@ -21,14 +22,30 @@ BINS = 63
 OUTLIER = 6
 
 
-def ensemble_scores(X: Floats, a: Ints, fold: Ints, rng: np.random.Generator) -> Singles:
+def ensemble_scores(
+    X: Floats | WideTable, a: Ints, fold: Ints, rng: np.random.Generator
+) -> Singles:
     """An out-of-fold score that rises with P(A=1 | x). The rows must be in random order."""
+    ones = a[:MAX_TRAINING_ROWS].astype(np.float32)
+    seen = (fold[: len(ones)] != np.unique(fold)[:, None]).astype(np.float32)
+    if isinstance(X, WideTable):
+        # Each fold has columns of its own, so that no row's group helps to choose its columns.
+        by_fold = [
+            _candidates(X.narrowed(a == 1, np.flatnonzero(own)), ones, own[None], rng)
+            for own in seen
+        ]
+        candidates = np.concatenate(by_fold, axis=1)
+    else:
+        candidates = _candidates(X, ones, seen, rng)
+    return blend(np.ascontiguousarray(candidates[:, fold, np.arange(len(a))]), ones)
+
+
+def _candidates(X: Floats, ones: Singles, seen: Singles, rng: np.random.Generator) -> Singles:
+    """The log odds by each model, shaped (models, folds, rows)."""
     standard = standardise(X)
     ranks = ((rankdata(standard, axis=0) - 0.5) / len(X)).astype(np.float32)
     normal = standardise(ndtri(ranks)).astype(np.float32)
     Z = np.clip(standard, -OUTLIER, OUTLIER).astype(np.float32)
-    ones = a[:MAX_TRAINING_ROWS].astype(np.float32)
-    seen = (fold[: len(ones)] != np.unique(fold)[:, None]).astype(np.float32)
     variances, axes = np.linalg.eigh(Z.T @ Z / len(Z))
     whitened: Singles = Z @ (axes / np.sqrt(np.abs(variances) + 0.003))
 
@@ -44,7 +61,7 @@ def ensemble_scores(X: Floats, a: Ints, fold: Ints, rng: np.random.Generator) ->
         _normal_mixture(Z, ones, seen, same_spread=True),
         _normal_mixture(Z, ones, seen, same_spread=False),
     ]
-    return blend(np.array([g[fold, np.arange(len(a))] for g in candidates], np.float32), ones)
+    return np.array(candidates, np.float32)
 
 
 def _waves(ranks: Singles) -> Singles:

@@ -12,6 +12,7 @@ from fairnoise.estimators.noise.base import TwoGroupEstimator
 from fairnoise.estimators.noise.rates import NoiseEstimate, scale_between
 from fairnoise.estimators.noise.rows import EstimatorRows
 from fairnoise.estimators.noise.scores import assign_folds, ranks_within_folds
+from fairnoise.estimators.noise.wide import WideTable, dense_unless_wide, is_wide
 
 from .ensemble import MAX_TRAINING_ROWS, ensemble_scores
 from .range_posterior import RangePosterior, count_by_rank, range_posterior
@@ -33,8 +34,12 @@ class Auto(TwoGroupEstimator):
 
     The estimate assumes that the most extreme rows of each group are nearly pure. The interval
     also weighs overlaps that are not so. Where those are likely, a WeakSeparationWarning says so
-    and the interval runs up to 1. At most 100,000 rows are drawn.
+    and the interval runs up to 1. At most 100,000 rows are drawn. A wide table is narrowed
+    to a few columns in each fold, by the other folds.
     """
+
+    def _check_features(self, X: Any) -> Any:
+        return dense_unless_wide(X)
 
     def _estimate(self, rows: EstimatorRows) -> NoiseEstimate:
         drawn = rows.rng.permutation(len(rows.a))[:MAX_ROWS]
@@ -45,11 +50,13 @@ class Auto(TwoGroupEstimator):
                 "drawn for training. Thin out the other group, which changes neither rate"
             )
         X, repeats = rows.features[drawn], min(REPEATS, max(1, RANKED_ROWS // len(a)))
+        if is_wide(rows.X):
+            X = WideTable(X)
         ranks = (rankdata(sum(_ranks(X, a, rows.rng) for _ in range(repeats))) - 0.5) / len(a)
         return summarise(range_posterior(count_by_rank(ranks, a), self.zero), float(a.mean()))
 
 
-def _ranks(X: Floats, a: Ints, rng: np.random.Generator) -> Floats:
+def _ranks(X: Floats | WideTable, a: Ints, rng: np.random.Generator) -> Floats:
     fold = assign_folds(a, FOLDS, rng)
     return ranks_within_folds(ensemble_scores(X, a, fold, rng), fold, rng)
 

@@ -3,9 +3,11 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import sparse
+from scipy.stats import rankdata
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -14,12 +16,14 @@ from sklearn.naive_bayes import MultinomialNB
 from fairnoise._core.checks import Floats, Ints
 from fairnoise._core.errors import InputError
 from fairnoise._core.tables import Column
+from fairnoise.estimators.noise.wide import NARROW_COLUMNS
 
 from .screen import numbers_in, ranks
+from .shortlist import FEW_GROUPS, Shortlist
 from .source import Published
 
-FEW_GROUPS = 10
 FOLDS = 5
+BINS = 255
 
 
 @dataclass(frozen=True)
@@ -78,17 +82,25 @@ def _token_scores(
     return inner, getattr(model.fit(*known), method)(tokens[test])
 
 
+def _in_bins(X: Floats) -> Floats:
+    """Columns that come in bins spare the trees their slow search for weighted quantiles."""
+    places = rankdata(X, method="dense", axis=0) - 1
+    bins: Floats = np.floor(places * BINS / (places.max(axis=0) + 1))
+    return bins
+
+
 def measure_leak(published: list[Published], rows: Ints, codes: Ints) -> Leak:
     """Predict the groups `codes` of the `rows`, each by a model that was fitted on other rows."""
     chosen = np.bincount(codes)[codes] >= 2 * FOLDS
     groups, rows = codes[chosen], rows[chosen]
     if len(np.unique(groups)) < 2:
         raise InputError(f"measuring needs two groups with at least {2 * FOLDS} rows each")
-    encoded = [_encode(part.column.select(chosen)) for part in published]
+    columns = [part.column.select(chosen) for part in published]
+    folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(groups, groups))
+    shortlist = Shortlist(columns, groups, folds) if len(columns) > NARROW_COLUMNS else None
+    encode = cache(lambda index: _encode(columns[index]))
     # Rows may be sorted by group, or take turns.
     order = [rows, rows % 2, rows % len(np.unique(groups))]
-    X = np.column_stack([*(feature for feature, _ in encoded), *order]).astype(float)
-    X = np.where(np.isnan(X), np.finfo(np.float32).min, X)  # A gap tells as much as a value.
     model = HistGradientBoostingClassifier(
         max_iter=60,
         max_depth=4,
@@ -98,11 +110,17 @@ def measure_leak(published: list[Published], rows: Ints, codes: Ints) -> Leak:
         random_state=0,
     )
     right = np.zeros(len(groups), dtype=bool)
-    for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(X, groups):
+    for fold, (train, test) in enumerate(folds):
+        kept, summaries = shortlist.of(fold) if shortlist else (range(len(columns)), [])
+        encoded = [encode(index) for index in kept]
+        X = np.column_stack([*(feature for feature, _ in encoded), *summaries, *order])
+        X = np.where(np.isnan(X), np.finfo(np.float32).min, X)  # A gap tells as much as a value.
         scores = [_token_scores(t, groups, train, test) for _, t in encoded if t is not None]
-        model.fit(np.column_stack([X[train], *(inner for inner, _ in scores)]), groups[train])
-        guessed = model.predict(np.column_stack([X[test], *(outer for _, outer in scores)]))
-        right[test] = guessed == groups[test]
+        known = np.column_stack([X[train], *(inner for inner, _ in scores)])
+        asked = np.column_stack([X[test], *(outer for _, outer in scores)])
+        if shortlist:
+            known, asked = np.split(_in_bins(np.vstack([known, asked])), [len(train)])
+        right[test] = model.fit(known, groups[train]).predict(asked) == groups[test]
     hits = [right[groups == group] for group in np.unique(groups)]
     se = math.sqrt(sum(hit.var() / len(hit) for hit in hits)) / len(hits)
     return Leak(float(np.mean([hit.mean() for hit in hits])), se, 1 / len(hits), len(groups), [])
