@@ -5,12 +5,14 @@ import importlib
 import json
 import runpy
 import shutil
+import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from fairnoise import run
+from fairnoise import FairnoiseWarning, run
 from fairnoise.benchmarks import Plugin, load, read_study, run_study
 from fairnoise.benchmarks.execution.worker import Runner
 from fairnoise.benchmarks.spec.kind import get_kind
@@ -24,6 +26,11 @@ RECORD = runpy.run_path(str(RELEASE / "record.py"))
 STUDIES = sorted(path.parent.name for path in RELEASE.glob("stored/suite/*/manifest.json"))
 FORM = {"delimiter", "decimal", "sheet", "missing"}  # all that the release's **form took
 ENGINE = {"workers": 0, "progress": False}
+FROM_FITS = [
+    *("population_gap", "population_error", "population_ratio", "integration_se", "train_gap"),
+    *("absolute_gap", "excess_gap", "test_gap", "test_error", "known_gap", "known_error"),
+    *("private_gap", "sample_gap"),
+]
 
 
 @pytest.fixture
@@ -113,15 +120,52 @@ def test_a_later_parameter_changes_a_digest_only_when_it_is_set(monkeypatch):
         assert same == (learner.later is None)
 
 
+def stored_and_new(name):
+    """A study's rows from the release and from today, and whether its kind is the same version."""
+    then, now = (
+        pd.read_parquet(RELEASE / f"stored/suite/{name}/results.parquet"),
+        run_study(RELEASE / f"studies/{name}.toml", **ENGINE),
+    )
+    about = json.loads((RELEASE / f"stored/suite/{name}/manifest.json").read_bytes())["study"]
+    then = then.drop(columns=["reason", "warning", "traceback"])
+    same = about["kind_version"] == now.manifest["study"]["kind_version"]
+    return then, now.table[then.columns], same
+
+
 @pytest.mark.parametrize("name", STUDIES)
-def test_stored_results_open_whole_and_their_seeds_give_them_again(name):
+def test_stored_results_open_whole(name):
     folder = RELEASE / "stored/suite" / name
     then = pd.read_parquet(folder / "results.parquet")
     assert set(then["status"]) == {"ok"}
     pd.testing.assert_frame_equal(load(folder), then, check_dtype=False)
-    now = run_study(RELEASE / f"studies/{name}.toml", **ENGINE).table
-    numbers = then.drop(columns=["reason", "warning", "traceback"])
-    pd.testing.assert_frame_equal(now[numbers.columns], numbers, check_dtype=False, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_seed_gives_the_stored_results_again_unless_the_kinds_version_rose(name):
+    then, now, same_version = stored_and_new(name)
+    if not same_version:
+        # Since version 2 the logistic solver stops elsewhere, and the guarantee has another test.
+        # Whatever no fit touches is as it was, and a fit's population error is within a point.
+        kept = ~then.get("method", then["status"]).astype(str).str.startswith("guaranteed")
+        errors = [column for column in ("population_error", "known_error") if column in then]
+        assert (now[errors] - then[errors])[kept].abs().le(0.01).all(axis=None)
+        fitted = then.columns.intersection(FROM_FITS)
+        then, now = then.drop(columns=fitted), now.drop(columns=fitted)
+    pd.testing.assert_frame_equal(now, then, check_dtype=False, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "change", [{"replicates": 3}, {"seed": 8}, {"grid": {"population": "anes96", "epsilon": 1.0}}]
+)
+def test_an_earlier_versions_folder_is_shown_with_a_warning_and_takes_no_rows(stored, change):
+    folder, study = stored / "suite/holdout", read_study(RELEASE / "studies/holdout.toml")
+    files = {name: (folder / name).read_bytes() for name in ("manifest.json", "results.parquet")}
+    with pytest.warns(FairnoiseWarning) as caught:
+        assert len(run_study(study, folder, **ENGINE).table) == 2
+    assert any("version 1 of the kind holdout" in str(w.message) for w in caught)
+    with warnings.catch_warnings(action="ignore"), pytest.raises(ValueError, match="another fold"):
+        run_study(replace(study, **change), folder, **ENGINE)
+    assert files == {name: (folder / name).read_bytes() for name in files}
 
 
 @pytest.mark.filterwarnings("ignore:the rows already in")

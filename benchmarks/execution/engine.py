@@ -77,6 +77,8 @@ def _compute(plan: Plan, store: Store, pool: Pool, todo: tuple[Ints, Ints], prog
 
 
 def _complete(plan: Plan, store: Store, pool: Pool, retry: bool, progress: bool) -> Results:
+    if store.superseded is not None:
+        return store.superseded
     stored = store.table()
     kept = stored[stored["status"] == "ok"] if retry else stored
     kept, stored = kept[["scenario", "replicate"]], None
@@ -141,12 +143,13 @@ def run_studies(
         stores = []
         for plan, own in zip(plans, folders, strict=True):
             stack.enter_context(locked(own))
-            stores.append(Store(own, plan, command, replace))
+            stores.append(Store(own, plan, command, replace, retry))
         if isinstance(work, Suite):
             about = {"format": FORMAT, "title": work.title, "description": work.description}
             write_json(folder / SUITE, about | {"studies": [own.name for own in folders]})
         for store in stores:
-            store.begin()
+            if store.superseded is None:
+                store.begin()
         pairs = zip(plans, stores, strict=True)
         return [_complete(plan, store, pool, retry, progress) for plan, store in pairs]
 

@@ -14,7 +14,7 @@ from fairnoise.benchmarks.methods.training import ASSUMED, Training
 from fairnoise.benchmarks.spec.kind import Axis, Undefined
 from fairnoise.benchmarks.spec.populations import cached_by_noise, population_of
 from fairnoise.benchmarks.spec.row import Row, Scalar, Values
-from fairnoise.learners import ConstantClassifierWarning
+from fairnoise.learners import ConstantClassifierWarning, TrainingGapWarning
 from fairnoise.simulator import (
     CCNoise,
     KnownNoise,
@@ -29,6 +29,7 @@ from fairnoise.simulator.noise.known import is_known
 from fairnoise.simulator.populations.predictors import positive_rate
 
 ROUNDING = 1e-9  # a gap this far above τ is no overshoot
+VERSION = 2  # of every kind that fits a learner
 
 AXES = {
     "constraint": Axis("demographic_parity", choices=list(CONSTRAINTS)),
@@ -102,6 +103,8 @@ def learn(row: Row, sample: Sample, noise: Noise) -> tuple[Any, dict[str, Any]]:
     training = Training(row, given, _told(row, noise), method.reads)
     start = row.clock()
     with warnings.catch_warnings(action="ignore", category=ConstantClassifierWarning):
+        # A study measures the gap on new data, of which this warning can only give a hint.
+        warnings.simplefilter("ignore", TrainingGapWarning)
         predictor = method.train(training)
     timing = {"seconds": row.clock() - start} if row["timed"] else {}
     rate = positive_rate(predictor, sample.X, sample.a_noisy)

@@ -137,5 +137,6 @@ KIND = with_population(
         may_be_undefined=("scale_low", "scale_high", "seconds"),
         settle=_settle,
         record=_record,
+        version=2,
     )
 )

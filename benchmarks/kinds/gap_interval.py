@@ -48,5 +48,6 @@ KIND = with_population(
         },
         may_be_undefined=("estimate", "naive"),
         record=record,
+        version=2,
     )
 )

@@ -66,5 +66,6 @@ KIND = with_population(
         outputs=OUTPUTS,
         may_be_undefined=MAY_BE_UNDEFINED,
         settle=_learning.settle,
+        version=_learning.VERSION,
     )
 )

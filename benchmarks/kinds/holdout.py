@@ -58,5 +58,6 @@ KIND = with_population(
         outputs={"test_gap": "test gap", "test_error": "test error", **_learning.OUTPUTS},
         may_be_undefined=_learning.MAY_BE_UNDEFINED,
         settle=_settle,
+        version=_learning.VERSION,
     )
 )

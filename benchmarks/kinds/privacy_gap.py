@@ -42,5 +42,6 @@ KIND = with_population(
         },
         outputs={"private_gap": "private gap", "sample_gap": "non-private sample gap"},
         record=record,
+        version=2,
     )
 )

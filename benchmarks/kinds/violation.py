@@ -82,6 +82,7 @@ KIND = with_population(
         outputs=generalization.OUTPUTS,
         may_be_undefined=generalization.MAY_BE_UNDEFINED,
         settle=_settle,
+        version=_learning.VERSION,
         record=_record,
     )
 )

@@ -1,4 +1,4 @@
-"""The methods of Lamy, Zhong, Menon and Verma (2019), their guarantee, and two baselines."""
+"""The methods of Lamy, Zhong, Menon and Verma (2019), and two baselines."""
 
 import warnings
 
@@ -10,7 +10,7 @@ from fairnoise._core.checks import as_matrix
 from fairnoise._core.errors import FairnoiseWarning
 from fairnoise._core.seeds import draw_seed
 from fairnoise.learners.fair.classifier import blind_classifier
-from fairnoise.simulator import KnownNoise, LinearMixture
+from fairnoise.simulator import LinearMixture
 from fairnoise.simulator.measures.gaps import cell_totals, why_empty
 from fairnoise.simulator.measures.registry import get_constraint
 
@@ -27,14 +27,6 @@ def rescaled(training: Training, noise: object) -> BaseEstimator:
         and hasattr(learner, "at")
     ):
         return training.noisy(model, path=training.plain("cor", groups, 1.0))
-    return training.noisy(model)
-
-
-def guaranteed(training: Training, noise: KnownNoise | str) -> BaseEstimator:
-    row = training.row
-    model = learners.NoiseTolerantClassifier(
-        as_learner(row["learner"]), noise, confidence=row["confidence"]
-    )
     return training.noisy(model)
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from fairnoise import estimators, learners
-from fairnoise._core.checks import check_rate
+from fairnoise._core.checks import check_count, check_rate
 from fairnoise.benchmarks.spec.kind import Axis
 from fairnoise.estimators.noise.registry import as_estimator
 
-from . import paper
+from . import new_data, paper
 from .training import LEARNERS, Training, as_learner
 
 
@@ -44,6 +44,8 @@ OPTIONS = {
     "estimator": Axis("auto", choices=estimators.names, plugin=as_estimator),
     "confidence": Axis(0.95, check=partial(check_rate, strict=True)),
     "ratio": Axis(0.8, check=check_rate),
+    "folds": Axis(5, check=partial(check_count, minimum=2)),
+    "validated_share": Axis(0.1, check=check_rate),
 }
 METHODS = {
     "nocor": Method(
@@ -71,16 +73,34 @@ METHODS = {
         reads=("learner", "estimator"),
     ),
     "guaranteed": Method(
-        lambda t: paper.guaranteed(t, t.noise),
+        lambda t: new_data.held_out(t, t.noise),
         "tests the rescaled learner on held-out rows",
         ("indigo", "P"),
         reads=("learner", "confidence"),
     ),
     "guaranteed_est": Method(
-        lambda t: paper.guaranteed(t, "auto"),
+        lambda t: new_data.held_out(t, "auto"),
         "tests the rescaled learner on held-out rows, with a bound on unknown noise",
         ("orange", "X"),
         reads=("learner", "confidence"),
+    ),
+    "guaranteed_validated": Method(
+        new_data.with_validated_rows,
+        "tests the rescaled learner on held-out rows, and bounds the noise by validated rows",
+        ("wine", "d"),
+        reads=("learner", "confidence", "validated_share"),
+    ),
+    "cv": Method(
+        lambda t: new_data.held_out(t, t.noise),
+        "aims at τ by the corrected gap on held-out folds",
+        ("teal", "h"),
+        reads=("learner", "folds"),
+    ),
+    "cv_confidence": Method(
+        lambda t: new_data.held_out(t, t.noise),
+        "keeps a margin of standard errors on held-out folds, for an approximate confidence",
+        ("olive", "*"),
+        reads=("learner", "confidence", "folds"),
     ),
     "denoise": Method(
         paper.denoise,

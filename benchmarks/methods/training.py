@@ -1,5 +1,6 @@
 """What a method is given, and the ways to fit a learner that share work between rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,17 +16,33 @@ from fairnoise.benchmarks.spec.row import Row, Scalar
 from fairnoise.learners.base import is_fair_learner
 from fairnoise.simulator import KnownNoise, Sample
 
-LEARNERS = {
+
+def _tree() -> BaseEstimator:
+    """An unpruned tree, which memorises its training rows."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    return learners.FairClassifier(DecisionTreeClassifier())
+
+
+def _boosted() -> BaseEstimator:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    return learners.PluginClassifier(HistGradientBoostingClassifier())
+
+
+LEARNERS: dict[str, Callable[[], BaseEstimator]] = {
     "fair": learners.FairClassifier,
     "plugin": learners.PluginClassifier,
     "fairlearn": learners.FairlearnClassifier,
+    "tree": _tree,
+    "boosted": _boosted,
 }
 ASSUMED = ("assumed_rho_plus", "assumed_rho_minus")
 
 
 def as_learner(value: object) -> BaseEstimator:
     """A new, unfitted fair learner from a name, a class or an instance."""
-    made = LEARNERS[value] if isinstance(value, str) else value
+    made = LEARNERS[value]() if isinstance(value, str) else value
     made = made() if isinstance(made, type) else made
     if not is_fair_learner(made):
         raise InputError(

@@ -13,6 +13,7 @@ from .words import plus_minus, setting, with_partners
 
 # The chance of each kind of failure in a study of correct code.
 GUARANTEE_FALSE_ALARM, BOUND_FALSE_ALARM, LEVEL_FALSE_ALARM = 1e-3, 1e-6, 1e-4
+APPROXIMATE_RISK = 1.4  # times the stated risk: 7% at a confidence of 95%
 BOUNDS = ("hoeffding", "bernstein", "vc")
 DROPPED_TAIL = 1e-9  # the most that the exact sum of a miss's probability leaves out
 _FAILED = {
@@ -49,25 +50,43 @@ def failed_rows(results: Results) -> list[Verdict]:
 
 
 def guarantee(results: Results) -> list[Verdict]:
-    """Each setting's overshoots against what the confidence allows, by an exact binomial test."""
+    """Each setting's overshoots against what the confidence allows, by an exact binomial test.
+
+    The confidence of cross-fitting is approximate, so it has its own verdict, with some room.
+    """
     shares = _by_scenario(results, "overshoot")
-    if "confidence" not in shares or shares["confidence"].isna().all():
+    if "confidence" not in shares:
         return []
     shares = shares.dropna(subset="confidence")
-    allowed = 1 - shares["confidence"]
+    crossed = shares.reindex(columns=["folds"])["folds"].notna()
+    kinds = (
+        (shares[~crossed], 1.0, "With a guarantee", "The guarantee failed."),
+        (
+            shares[crossed],
+            APPROXIMATE_RISK,
+            "With cross-fitting's approximate confidence",
+            "Cross-fitting overshoots too often.",
+        ),
+    )
+    return [_overshoots(results, *kind) for kind in kinds if len(kind[0])]
+
+
+def _overshoots(
+    results: Results, shares: pd.DataFrame, room: float, opening: str, alarm: str
+) -> Verdict:
+    allowed = (room * (1 - shares["confidence"].astype(float))).clip(upper=1)
     p_values = range_pvalue(shares["sum"], shares["count"], 0.0, allowed)
-    worst = shares.loc[(shares["mean"] - allowed).idxmax()]
+    place = (shares["mean"] - allowed).idxmax()
+    worst = shares.loc[place]
     given = results.given.loc[worst["scenario"]]
     axes = with_partners(["method", *results.varying, "tau"])
     sentence = (
-        f"With a guarantee, the largest share of gaps above τ in {len(shares)} settings is "
+        f"{opening}, the largest share of gaps above τ in {len(shares)} settings is "
         f"{plus_minus(worst['mean'], worst['sem'])} of {worst['count']:,} replicates "
-        f"({setting(given.reindex(axes).to_dict())}), where {1 - worst['confidence']:.3g} is "
-        "allowed."
+        f"({setting(given.reindex(axes).to_dict())}), where {allowed[place]:.3g} is allowed."
     )
-    if p_values.min() * len(shares) < GUARANTEE_FALSE_ALARM:
-        return [Verdict(False, f"The guarantee failed. {sentence}")]
-    return [Verdict(True, sentence)]
+    passed = bool(p_values.min() * len(shares) >= GUARANTEE_FALSE_ALARM)
+    return Verdict(passed, sentence if passed else f"{alarm} {sentence}")
 
 
 def miss_bounds(results: Results) -> list[Verdict]:

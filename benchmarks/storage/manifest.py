@@ -103,6 +103,13 @@ def changed_plugins(old: dict[str, Any], new: dict[str, Any]) -> set[str]:
     }
 
 
+def is_superseded(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    """Whether a folder was written by an earlier version of the same built-in kind."""
+    was, now = old["study"], new["study"]
+    built_in = was["kind"] == now["kind"] and now["kind"] not in new["plugins"]
+    return bool(built_in and was["kind_version"] < now["kind_version"])
+
+
 def merge(old: dict[str, Any], new: dict[str, Any], folder: Path, replace: bool) -> dict[str, Any]:
     """The manifest after the study `new` joins a folder; refused if it is a different study."""
     both = _used(old) & _used(new)

@@ -17,7 +17,7 @@ from fairnoise.benchmarks.execution.worker import NOTES, Outcome
 from fairnoise.benchmarks.spec.plan import Plan
 
 from .checksums import seal, with_blank
-from .manifest import changed_plugins, describe, merge, write_json
+from .manifest import changed_plugins, describe, is_superseded, merge, write_json
 from .results import (
     MANIFEST,
     PARTS,
@@ -67,9 +67,18 @@ def _write(table: pa.Table, path: Path, *, wait: bool = True) -> None:
 
 
 class Store:
-    """A locked folder that a plan may write to. Nothing is changed until `begin`."""
+    """A locked folder that a plan may write to. Nothing is changed until `begin`.
 
-    def __init__(self, folder: Path, plan: Plan, command: str | None, replace: bool) -> None:
+    Attributes
+    ----------
+    superseded : the finished results of an earlier version of the kind, if the folder has them.
+        They are read, and nothing may be written.
+    """
+
+    def __init__(
+        self, folder: Path, plan: Plan, command: str | None, replace: bool, retry: bool = False
+    ) -> None:
+        self.superseded: Results | None = None
         self.folder = folder
         self.manifest = describe(plan, command)
         self._outdated: list[str] = []
@@ -79,6 +88,9 @@ class Store:
             )
         if (folder / MANIFEST).exists():
             old = read_manifest(folder)
+            if is_superseded(old, self.manifest):
+                self.superseded = self._finished(old, retry)
+                return
             changed = changed_plugins(old, self.manifest)
             self.manifest = merge(old, self.manifest, folder, replace)
             self._outdated = [
@@ -89,6 +101,35 @@ class Store:
         self._ids = pa.array([scenario.id for scenario in plan.job.scenarios])
         self._part = max((int(path.stem) for path in part_files(folder)), default=0) + 1
         self._open: list[pa.Table] = []
+
+    def _finished(self, old: dict[str, Any], retry: bool) -> Results:
+        """An earlier version's results, if they are this study's and lack no row that it asks."""
+        study, was = self.manifest["study"], old["study"]["kind_version"]
+        merge(old, self.manifest | {"study": study | {"kind_version": was}}, self.folder, True)
+        table = read_table(self.folder, old)
+        kept = table[table["status"] == "ok"] if retry else table
+        reached = {s["id"]: s["replicates"] for s in old["scenarios"]} if study["target"] else {}
+        asked = {
+            s["id"]: max(s["replicates"], reached.get(s["id"], 0))
+            for s in self.manifest["scenarios"]
+        }
+        found = (kept["replicate"] < kept["scenario"].astype(str).map(asked)).sum()
+        made = (
+            f"the rows already in {self.folder} were made by version {was} of the kind "
+            f"{study['kind']}, and version {study['kind_version']} gives other results"
+        )
+        if (
+            found < sum(asked.values())
+            or study["target"] not in (None, old["study"].get("target"))
+            or changed_plugins(old, self.manifest)
+        ):
+            raise InputError(
+                f"{made}, so none can be added. They can still be loaded and reported. Choose "
+                "another folder"
+            )
+        message = f"{made}. They are shown as they are; choose another folder to run the study anew"
+        warnings.warn(message, FairnoiseWarning, stacklevel=2)
+        return Results(table, old)
 
     def begin(self) -> None:
         for pattern in (".*.tmp", f"{PARTS}/.*.tmp"):

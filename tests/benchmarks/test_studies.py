@@ -118,3 +118,18 @@ def test_a_plug_in_sees_true_groups_only_if_it_declares_the_need():
 
     table = rows("estimator", 1, estimator=[Curious, Declared], n=500, labelled=50)
     assert table["alpha_hat"].tolist() == [0.0, 0.05]
+
+
+def test_a_study_of_a_tree_has_no_warning_of_its_training_gap():
+    grid = {"population": "gaussian", "dimension": 10, "n": 1000, "learner": "tree", "tau": 0.02}
+    table = rows("generalization", 2, **grid, method=["cor_scale", "cv"], folds=2)
+    assert not table["warning"].str.contains("training gap").any()
+    assert (table.loc[table["method"] == "cor_scale", "train_gap"].abs() <= 0.02 + 1e-9).all()
+    assert table["folds"].notna().tolist() == (table["method"] == "cv").tolist()
+
+
+def test_more_validated_rows_make_the_guarantee_cheaper():
+    grid = {"alpha": 0.15, "beta": 0.15, "tau": 0.1, "validated_share": [0.01, 0.5]}
+    table = rows("generalization", 4, **grid, method="guaranteed_validated")
+    few, many = table.groupby("validated_share")["population_error"].mean()
+    assert many < few - 0.02

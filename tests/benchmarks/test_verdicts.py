@@ -38,6 +38,20 @@ def test_the_guarantee_fails_at_the_binomial_limit(settings, failed):
     assert f"400 replicates ({place}, τ = 0.1), where 0.1 is allowed" in sentence
 
 
+@pytest.mark.parametrize("failed", [False, True])
+def test_cross_fitting_is_held_to_seven_percent_and_the_guarantee_to_five(failed):
+    over = np.arange(2000) < binom.isf(0.001, 2000, 0.07) + failed
+    sure = {"confidence": 0.95, "tau": 0.1}
+    scenarios = [
+        ({"method": "cv_confidence", "folds": 5} | sure, over),
+        ({"method": "guaranteed"} | sure, over),
+        ({"method": "cv", "folds": 5}, np.ones(50)),
+    ]
+    exact, approximate = verdicts("generalization", "overshoot", scenarios)
+    assert (exact.passed, approximate.passed) == (False, not failed)
+    assert "0.07 is allowed" in approximate.sentence
+
+
 def test_only_methods_with_a_confidence_are_held_to_it():
     plain = ({"method": "cor"}, np.ones(50))
     assert verdicts("generalization", "overshoot", [plain]) == []
