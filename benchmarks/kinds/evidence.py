@@ -47,7 +47,7 @@ def _build(population: Population, **parts: Any) -> EvidenceSimulator:
 
 
 def _simulator(values: Values) -> EvidenceSimulator:
-    noise = noise_of(values) if _is_noisy(values) else None
+    noise: object = noise_of(values) if _is_noisy(values) else None
     proxy = None if values["sharpness"] is None else Proxy(*(values[a] for a in PROXY_AXES))
     parts = {axis: values[axis] for axis in ("readings", "validated", "validation", "label_noise")}
     build = _build if isinstance(noise, Hashable) else _build.__wrapped__

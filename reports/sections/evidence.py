@@ -20,8 +20,10 @@ USUAL_SHARE = 0.6  # of the settings, above which a value is named once for all
 FALSE_ALARM = 0.01  # of marking any of a method's settings as short
 EXPLANATION = (
     "The decision is a fixed logistic regression, except for a share (the overlap) that reads the "
-    "proxy's signal. All methods in a setting see the same samples. Each measure rests on the "
-    "samples in which the method gave a value, and the table counts the others."
+    "proxy's signal. A proxy of sharpness 0 is useless and one of 2 has an AUC of 0.92; "
+    "miscalibration shifts its log odds. All methods in a setting see the same samples. Each "
+    "measure rests on the samples in which the method gave a value, and the table counts the "
+    "others."
 )
 
 
@@ -111,21 +113,22 @@ def _figures(summary: pd.DataFrame, usual: str) -> list[Part]:
     return figures
 
 
-def _finding(method: str, rows: pd.DataFrame) -> str:
-    clauses = []
+def _finding(method: str, rows: pd.DataFrame, axes: list[str]) -> str:
+    sentences = []
     if rows["coverage"].notna().any():
-        worst = rows.loc[rows["coverage"].idxmin()]
-        clauses.append(
-            f"falls short of its level in {rows['short'].sum()} of {len(rows)} settings, and "
-            f"covers least, {plus_minus(worst['coverage'], worst['coverage_mcse'])}, "
-            f"at {worst['setting']}"
+        worst, short = rows.loc[rows["coverage"].idxmin()], rows["short"].sum()
+        covered = round(worst["coverage"] * worst["intervals"])
+        sentences.append(
+            f"covers significantly too seldom in {short or 'none'} of {len(rows)} settings. At "
+            f"worst {covered:,} of {worst['intervals']:,} intervals hold the gap "
+            f"({setting(worst[axes].to_dict())})"
         )
     if rows["bias"].notna().any():
         worst = rows.loc[rows["bias"].abs().idxmax()]
-        clauses.append(f"has a bias of up to {plus_minus(worst['bias'], worst['bias_mcse'])}")
+        sentences.append(f"has at worst a bias of {plus_minus(worst['bias'], worst['bias_mcse'])}")
     if undefined := rows["undefined"].sum():
-        clauses.append(f"gave no value in {undefined:,} samples")
-    return f"{method} {'; it '.join(clauses) or 'failed in every sample'}."
+        sentences.append(f"gave no value in {undefined:,} samples")
+    return f"{method} {'. It '.join(sentences) or 'failed in every sample'}."
 
 
 def section(results: Results) -> Section:
@@ -133,7 +136,12 @@ def section(results: Results) -> Section:
     axes = [a for a in results.manifest["axes"] if a in results.given and a != "method"]
     axes = [axis for axis in axes if summary[axis].nunique(dropna=False) > 1] or ["n"]
     summary["setting"], usual = _named(summary, axes)
-    findings = [_finding(str(method), rows) for method, rows in summary.groupby("method")]
+    findings = [_finding(str(method), rows, axes) for method, rows in summary.groupby("method")]
+    if results.table["label_noise"].any():
+        findings.append(
+            "No method undoes noise in the label, so the verdict on two_phase leaves out the "
+            "settings whose gap reads a noisy one."
+        )
     columns = ["setting", "method", "population_gap", *summary.loc[:, "bias":"failed"]]
     caption = "Each method in each setting."
     caption += f" Unless a row says otherwise: {usual}." if usual else ""

@@ -21,6 +21,8 @@ class Confusion(NamedTuple):
 
     def by_row(self, y_pred: Any, y: Any) -> Any:
         """Each row's expected weight, if it is predicted 1 with probability `y_pred`."""
+        if not self.reads_label and np.shape(y) == np.shape(y_pred):
+            return self.tn + (self.fp - self.tn) * y_pred
         if_zero = self.tn + (self.fn - self.tn) * y
         if_one = self.fp + (self.tp - self.fp) * y
         return if_zero + (if_one - if_zero) * y_pred

@@ -17,7 +17,9 @@ FORM = "delimiter decimal sheet missing misspelt"
 CALLS = {
     audit: (
         {"table": "in.csv", "prediction": "y", "group": "g", "alpha": 0.1, "beta": 0.1},
-        f"label constraint noise rho_plus epsilon groups positive confidence tau true_group {FORM}",
+        "label constraint noise rho_plus epsilon groups positive confidence tau true_group "
+        "group_proba readings chance strata weight method threshold contrast bins out "
+        "delimiter decimal sheet missing",
     ),
     release: (
         {"file": "in.csv", "out": "out.csv", "group": "g", "epsilon": 1},

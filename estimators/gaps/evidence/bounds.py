@@ -52,9 +52,9 @@ def _bins(chance: Floats, ordered: Floats) -> Ints:
     return bins.astype(np.int64)
 
 
-def _ends(chance: Floats, top: Floats, bottom: Floats) -> tuple[Floats, Floats]:
+def _ends(chance: Floats, bins: Ints, top: Floats, bottom: Floats) -> tuple[Floats, Floats]:
     """One group's least and greatest rate, with their standard errors."""
-    bins, mass = _bins(chance, np.sort(chance[bottom > 0])), chance * bottom
+    mass = chance * bottom
     group, outcome, whole = (np.bincount(bins, v) for v in (mass, top, bottom))
     least = (group + outcome > whole)[bins] * (mass + top - bottom)
     terms = least, np.where((group < outcome)[bins], mass, top)
@@ -75,5 +75,10 @@ class Bounds(Probabilities):
         top, bottom = map(self.weighted, rate.terms(y_pred, y))
         if (sizes := bottom @ self.proxy).min() <= 1e-9:
             return self.undefined(rate, int(sizes.argmin()), "has no weight")
-        ends, errors = np.array([_ends(b, top, bottom) for b in self.proxy.T]).transpose(1, 2, 0)
+        found = []
+        for group, chance in enumerate(self.proxy.T):
+            if group == 0 or len(self.groups) > 2:  # Two groups have the same bins.
+                bins = _bins(chance, np.sort(chance[bottom > 0]))
+            found.append(_ends(chance, bins, top, bottom))
+        ends, errors = np.transpose(found, (1, 2, 0))
         return BoundedMeans(np.full(len(self.groups), np.nan), ends=ends, errors=errors)

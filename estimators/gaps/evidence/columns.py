@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fairnoise._core.checks import Floats, Ints, as_floats, as_vector
+from fairnoise._core.checks import Floats, as_floats, as_vector
 from fairnoise._core.errors import InputError
 from fairnoise._core.features import as_features, as_pandas, is_frame
 from fairnoise.simulator.groups import as_column, check_group_labels, intersections
@@ -19,7 +19,7 @@ class Origin(NamedTuple):
     """How a message names the values, and the number that the user knows each row by."""
 
     name: str
-    lines: Ints | None = None
+    lines: NDArray[np.integer[Any]] | None = None
 
     def row(self, position: int) -> str:
         return f"row {position if self.lines is None else self.lines[position]}"
@@ -100,7 +100,7 @@ def read_probabilities(
 
 
 def read_survey_weights(
-    values: Any, name: str = "survey_weight", lines: Ints | None = None
+    values: Any, name: str = "survey_weight", lines: NDArray[np.integer[Any]] | None = None
 ) -> Floats:
     """Weights from 0 up, scaled to a mean of 1."""
     weights = as_vector(name, values)

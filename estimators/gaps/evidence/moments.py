@@ -57,11 +57,11 @@ class SurveyMoments(Moments):
     def of_weighted(
         cls, top: Floats, bottom: Floats, weights: Floats, groups: Ints, k: int
     ) -> Self:
-        terms = np.column_stack([top, bottom, np.ones(len(top))]) * weights[:, None]
+        terms = np.array([top * weights, bottom * weights, weights])
         imagined = IMAGINED_ROWS * np.array([[1.0, 1, 1], [1, 2, 2], [1, 2, 2]])
         totals, blocks = np.zeros((k, 3)), []
         for group in range(k):
-            own = terms[groups == group]
-            totals[group], block = own.sum(axis=0), own.T @ own
+            own = terms.take(np.flatnonzero(groups == group), axis=1)
+            totals[group], block = own.sum(axis=1), own @ own.T
             blocks.append(block + imagined * (block[2, 2] / max(totals[group, 2], 1e-300)) ** 2)
         return cls(totals[:, 1], totals[:, 0], totals[:, 0], totals, block_diag(*blocks))

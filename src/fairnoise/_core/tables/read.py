@@ -53,29 +53,20 @@ def make_column(
     lines: NDArray[np.int64],
     decimal: str | None,
     form: TableFormat,
+    *,
+    distinct: bool = True,
 ) -> Column:
-    """A column of any Arrow type. `decimal` is the mark that its source implies, if any."""
-    encoded = plain(values).dictionary_encode(null_encoding="encode").combine_chunks()
-    codes, decimal = encoded.indices.to_numpy(), form.decimal or decimal
+    """A column of any Arrow type. `decimal` is the mark that its source implies, if any.
+
+    Unless `distinct`, values that are too many for categories stay one to a row, which is faster.
+    """
+    cells, decimal = plain(values), form.decimal or decimal
+    if not distinct and len(cells[: 2 * MAX_SPELLINGS].unique()) > MAX_SPELLINGS:
+        whole, each = cells.combine_chunks(), np.arange(len(cells))
+        return Column(name, whole, each, lines, decimal, form.missing, values.type)
+    encoded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
+    codes = encoded.indices.to_numpy()
     return Column(name, encoded.dictionary, codes, lines, decimal, form.missing, values.type)
-
-
-def _wanted_column(
-    name: str,
-    values: pa.ChunkedArray,
-    lines: NDArray[np.int64],
-    decimal: str | None,
-    form: TableFormat,
-) -> Column:
-    """`make_column`, but values that are too many for categories stay one to a row, for speed."""
-    if values.type in (pa.float64(), pa.string()):
-        head = values.slice(0, 2 * MAX_SPELLINGS)
-        if len(head.unique()) > MAX_SPELLINGS:
-            cells, codes = values.combine_chunks(), np.arange(len(values))
-            return Column(
-                name, cells, codes, lines, form.decimal or decimal, form.missing, values.type
-            )
-    return make_column(name, values, lines, decimal, form)
 
 
 def _gather(
@@ -119,8 +110,10 @@ def read_delimited(
     chosen = _choose(layout.header, names, rest)
     values, lines = _gather(layout.records(), layout.header, chosen, layout.path)
     decimal = "." if layout.delimiter == "," else None
-    make = make_column if rest else _wanted_column
-    return {name: make(name, cells, lines, decimal, form) for name, cells in values.items()}
+    return {
+        name: make_column(name, cells, lines, decimal, form, distinct=rest)
+        for name, cells in values.items()
+    }
 
 
 def _sheet_records(sheet: Any) -> Iterator[Record]:
@@ -164,12 +157,13 @@ def frame_columns(
     frame: Frame, names: Sequence[str], form: TableFormat, rest: bool = False
 ) -> dict[str, Column]:
     """The columns `names` of a frame. The rest leaves out its index."""
-    columns, make = {}, make_column if rest else _wanted_column
+    columns = {}
     for name, position in _choose(frame.header, names, rest).items():
         if name in names or position not in frame.index:
             if len(values := frame.column(position)) == 0:
                 raise InputError("the table has no rows")
-            columns[name] = make(name, values, np.arange(1, len(values) + 1), ".", form)
+            lines = np.arange(1, len(values) + 1)
+            columns[name] = make_column(name, values, lines, ".", form, distinct=rest)
     for name in names:
         columns[name].check_flat()
     return columns
