@@ -70,7 +70,7 @@ class WideTable:
     def _residuals(member: NDArray[np.bool_], train: Ints) -> NDArray[np.float32]:
         residuals = np.zeros(len(member), np.float32)
         residuals[train] = member[train] - member[train].mean()
-        residuals /= max(np.linalg.norm(residuals), 1e-6)
+        residuals /= max(float(np.linalg.norm(residuals)), 1e-6)
         return residuals
 
     def overall(self, member: NDArray[np.bool_], train: Ints) -> Floats:

@@ -39,10 +39,15 @@ class LearnerStudy:
     @classmethod
     def of(cls, results: Results) -> "LearnerStudy":
         table = results.as_given()
-        for option in (name for name in OPTIONS if name in table and table[name].nunique() > 1):
+        keys = [axis for axis in results.varying if axis not in ("method", "timed", *OPTIONS)]
+        options = [name for name in OPTIONS if name in table and table[name].nunique() > 1]
+        # Where every method of several runs on a learner, they are compared within each learner.
+        if "learner" in options and table["learner"].notna().all() and "method" in results.varying:
+            options.remove("learner")
+            keys.append("learner")
+        for option in options:
             chosen = table[option].notna()
             table.loc[chosen, "method"] += " (" + table.loc[chosen, option].astype(str) + ")"
-        keys = [axis for axis in results.varying if axis not in ("method", "timed", *OPTIONS)]
         return cls(table, with_partners([*keys, "tau"]), results.outputs)
 
     def methods(self) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from fairnoise import run
-from fairnoise.benchmarks import Plugin, Study
+from fairnoise.benchmarks import Plugin, Study, run_study
 from fairnoise.benchmarks.methods.registry import METHODS, Method
 from fairnoise.learners import FairClassifier, MatrixInverseClassifier
 from fairnoise.reports import dots, heat_map, lines, method_style, panels, write_report
@@ -148,3 +148,12 @@ def test_a_new_method_needs_only_its_record(tmp_path, monkeypatch):
     (results,) = report.studies.values()
     read = results.scenarios.set_index("method")[["learner", "ratio"]].notna()
     assert read.loc[["cor", "new"]].to_numpy().tolist() == [[True, False], [False, True]]
+
+
+def test_the_guarantees_cost_is_given_for_each_learner():
+    grid = {"n": 300, "method": ["cor_scale", "guaranteed"], "learner": ["fair", "plugin"]}
+    results = run_study(Study("generalization", grid, replicates=2), workers=0, progress=False)
+    (cost,) = _cost_of_guarantee(LearnerStudy.of(results))
+    errors = results.table.groupby(["method", "learner"])["population_error"].mean()
+    expected = errors["guaranteed"] - errors["cor_scale"]
+    assert cost.frame.set_index("learner")["value"].to_dict() == pytest.approx(expected.to_dict())

@@ -23,7 +23,7 @@ def _partitions(feature: Floats, codes: Ints) -> Iterator[Ints]:
     yield np.where(np.isnan(feature), 2 * BINS, by_size)
     if codes.max() > 1:
         if codes.max() < len(codes) / 2:
-            yield codes.astype(np.int64)
+            yield codes
         if codes.max() > BINS and (feature == np.floor(feature)).all():
             yield (np.abs(feature) % 10).astype(np.int64)
 
@@ -64,7 +64,7 @@ class Shortlist:
                 texts = [str(value) for value in column.values.to_pylist()]
                 feature = ranks(column, texts).astype(float)
                 self.free_text += [index] * (len(texts) > FEW_VALUES)
-            partitions = _partitions(feature, column.codes)
+            partitions = _partitions(feature, column.codes.astype(np.int64))
             self.scores[index] = np.max([_dependence(p, cells, shape) for p in partitions], axis=0)
             known = np.isfinite(feature)
             features[index] = np.where(known, feature, feature[known].mean() if known.any() else 0)
