@@ -24,6 +24,7 @@ from fairnoise.learners.solvers.wide_logistic import WideDesign, design_for
 from fairnoise.simulator import LinearMixture
 
 PRECISION = 1e-3  # in training error, between two fits on the path
+ESTIMATOR_PRECISION = 2.5e-4  # other estimators answer less exactly, so more fits pay
 MAX_FITS = 24
 PATH_FITS = 8  # of a user's estimator, on a path that other rows will choose from
 CHECKED_RULES = 2  # of a mixture, refitted to judge its training gap
@@ -146,8 +147,10 @@ class FairClassifier(ConstrainedClassifier):
             seed = draw_seed(stream(self.random_state, FIT_STREAM))
             make_oracle = partial(_EstimatorOracle, X, self.estimator, seed, problem)
         if problem.n_gaps == 1:
-            coarse = problem.reach > 0 and not self._built_in
-            return trace(problem, make_oracle(), PRECISION, PATH_FITS if coarse else MAX_FITS)
+            if self._built_in:
+                return trace(problem, make_oracle(), PRECISION, MAX_FITS)
+            fits = PATH_FITS if problem.reach else MAX_FITS
+            return trace(problem, make_oracle(), ESTIMATOR_PRECISION, fits)
         if shared:
             return shared_pool(problem, make_oracle())
         return ColumnGeneration(problem, make_oracle)

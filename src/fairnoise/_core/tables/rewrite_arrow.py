@@ -22,14 +22,14 @@ _PANDAS_COLUMN_KEYS = ("name", "field_name", "pandas_type", "numpy_type", "metad
 def pandas_layout(schema: pa.Schema) -> dict[str, Any] | None:
     """The part of pandas' metadata that restores the index and the types. `attrs` is not in it."""
     try:
-        stored = schema.pandas_metadata
+        stored, names = schema.pandas_metadata, set(schema.names)
         return {
             "index_columns": stored["index_columns"],
             "column_indexes": stored.get("column_indexes", []),
             "columns": [
                 {key: column[key] for key in _PANDAS_COLUMN_KEYS}
                 for column in stored["columns"]
-                if column["field_name"] in schema.names
+                if column["field_name"] in names
             ],
         }
     except (KeyError, TypeError, ValueError):  # none, or not as pandas writes it
