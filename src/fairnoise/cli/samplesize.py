@@ -1,74 +1,33 @@
 """`fairnoise samplesize`."""
 
-from __future__ import annotations
-
-import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from .._core.errors import InputError
-from ._options import engine_options, finish
+from . import _plans
+from ._asked import Asked
+from ._options import engine_options
 from ._table_options import table_options
 
-if TYPE_CHECKING:
-    from fairnoise.simulator import KnownNoise
-    from fairnoise.theory_checks import SamplePlan
 
-DEFAULT_NOISY_RATE = 0.5
-_NOISE = ("alpha", "beta", "rho_plus", "rho_minus", "epsilon")
-_RATES = ("noisy_rate", "base_rate", "label_rate1", "label_rate0", "rate1", "rate0")
-_COLUMNS = ("group", "label", "prediction", "true_groups", "groups", "positive")
-_FORMAT = ("delimiter", "decimal", "sheet", "missing")
-
-
-def _take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: options.pop(name) for name in names}
-
-
-def _plans(
-    noise: KnownNoise,
-    constraint: str,
-    n: int | None,
-    margin: float | None,
-    rates: dict[str, Any],
-    **how: Any,
-) -> list[SamplePlan]:
-    import numpy as np
-
-    from fairnoise.simulator import CCNoise
-    from fairnoise.theory_checks import GapSetting, margin_afforded, noise_afforded, rows_needed
-
-    how |= _take(rates, ("rate1", "rate0"))
-    if rates["noisy_rate"] is None and rates["base_rate"] is None:
-        true_shares = noise.joint(np.array([1 - DEFAULT_NOISY_RATE, DEFAULT_NOISY_RATE])).sum(
-            axis=1
-        )
-        if true_shares.min() < 1e-12:
-            raise InputError(
-                f"these flip rates cannot give the default P(Ã=1) = {DEFAULT_NOISY_RATE}: give "
-                "--noisy-rate or --base-rate"
-            )
-        rates["noisy_rate"] = DEFAULT_NOISY_RATE
-    setting = GapSetting(noise, constraint, **rates)
-    if n is not None and margin is not None:
-        flips = GapSetting(CCNoise(0.0, 0.0), constraint, **rates)
-        return [noise_afforded(kind, n, margin, **how) for kind in (setting, flips)]
-    if n is not None:
-        return [margin_afforded(setting, n, **how)]
-    return [rows_needed(setting, margin or 0.0, **how)]
+def _question(asked: Asked) -> Callable[[Asked], None]:
+    """The function that answers what the options ask."""
+    return _plans.answer_margin
 
 
 @click.command("samplesize")
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @click.option("--margin", type=float, help="The largest error allowed in the corrected gap.")
 @click.option("--n", type=int, help="The number of rows.")
+@click.option("--tau", type=float, help="The tolerance: the largest true gap allowed.")
 @click.option("--alpha", type=float, help="P(A=0 | Ã=1).")
 @click.option("--beta", type=float, help="P(A=1 | Ã=0).")
 @click.option("--rho-plus", type=float, help="The flip rate from group 1 to group 0.")
 @click.option("--rho-minus", type=float, help="The flip rate from group 0 to group 1.")
 @click.option("--epsilon", type=float, help="The privacy level of randomised response.")
+@click.option("--noise", type=Path, metavar="FILE", help="A noise file, such as a flip matrix.")
 @click.option(
     "--confidence",
     type=float,
@@ -105,15 +64,7 @@ def _plans(
 @click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file.")
 @table_options
 @engine_options
-def command(
-    file: Path | None,
-    n: int | None,
-    margin: float | None,
-    constraint: str,
-    as_json: bool,
-    out: Path | None,
-    **options: Any,
-) -> None:
+def command(**options: Any) -> None:
     """Give two of the rows, the margin and the noise, and get the third.
 
     The margin bounds the error of a classifier's gap, once it is corrected for the noise. FILE is
@@ -126,46 +77,5 @@ def command(
       fairnoise samplesize --n 5000 --margin 0.05
       fairnoise samplesize pilot.csv --group sex --epsilon 1 --margin 0.05 --out plan
     """
-    from fairnoise.simulator.noise.registry import noise_from
-
-    given, rates = _take(options, _NOISE), _take(options, _RATES)
-    columns, form = _take(options, _COLUMNS), _take(options, _FORMAT)
-    how = _take(options, ("confidence", "method", "vc_dimension"))
-    if how["vc_dimension"] is not None and how["method"] == "auto":
-        how["method"] = "vc"
-    noise, stated, note = noise_from(**given), set(given.values()) != {None}, ""
-    if (n is None and margin is None) or (n is not None and margin is not None and stated):
-        raise click.UsageError("Give two of --n, --margin and the noise; the third is the answer.")
-    if file is None:
-        if any(columns.values()) or any(form.values()):
-            raise click.UsageError("The options for a table's columns need FILE.")
-    elif columns["group"] is None:
-        raise click.UsageError("FILE needs --group.")
-    elif not stated and not columns["true_groups"]:
-        raise click.UsageError("Give the noise that FILE's groups have, or --true-groups.")
-    else:
-        from fairnoise.workflows.samplesize.pilot_table import read_pilot
-
-        from .._core.tables import TableFormat
-
-        found, note = read_pilot(file, noise, constraint, form=TableFormat(**form), **columns)
-        if twice := [name for name in found if rates[name] is not None]:
-            raise click.UsageError(f"FILE gives --{twice[0].replace('_', '-')}; leave it out.")
-        rates |= found
-
-    plans = _plans(noise, constraint, n, margin, rates, **how)
-    if as_json:
-        answer = plans[0].to_dict() | ({"flips": plans[1].to_dict()} if plans[1:] else {})
-        click.echo(
-            json.dumps(answer | ({"table": note} if note else {}), indent=2, allow_nan=False)
-        )
-    else:
-        click.echo("\n".join(filter(None, [*map(str, plans), note])))
-    if out is not None:
-        from fairnoise.workflows.samplesize.report import sample_size_report
-
-        report = sample_size_report(plans, out, note=note, **options)
-        if as_json:
-            click.echo(report, err=True)
-            raise SystemExit(0 if report.ok else 1)
-        finish(report)
+    asked = Asked(options)
+    _question(asked)(asked)
