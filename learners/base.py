@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from fairnoise._core.checks import (
     as_binary,
     as_floats,
     as_rng,
+    as_vector,
     check_aligned,
     check_instance,
     check_lengths,
@@ -64,6 +65,21 @@ def check_learner(learner: Any) -> Any:
     if getattr(learner, "reads_group", False):
         raise InputError("the rescaling does not hold for a learner that reads the observed group")
     return learner
+
+
+def read_frequency(frequency: Any, learner: Any, **excluded: Any) -> Floats:
+    """How often each row occurs, for a learner that can count so. `excluded` must all be None."""
+    instead = "repeat the rows instead"
+    if not getattr(learner, "takes_frequency", False):
+        raise InputError(
+            f"frequency needs the built-in models of FairClassifier or PluginClassifier: {instead}"
+        )
+    if given := [name for name, value in excluded.items() if value is not None]:
+        raise InputError(f"frequency does not go with {' or '.join(given)}: {instead}")
+    times = as_vector("frequency", frequency)
+    if times.min() < 1 or (times != times.round()).any():
+        raise InputError("frequency must hold whole numbers, at least 1")
+    return times
 
 
 class RandomisedClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -189,6 +205,18 @@ class Solver(Protocol):
     def solve(self, tau: Floats) -> Mixture: ...
 
 
+def _cell_members(
+    y: Ints, groups: Any, group_weights: Any, frequency: Floats | None = None
+) -> tuple[CellMembership, tuple[Hashable, ...]]:
+    codes, labels = encode_groups(groups)
+    k, mixing = len(labels), None
+    if group_weights is not None:
+        mixing = as_floats("group_weights", group_weights)
+        if mixing.shape not in ((k, k), (2, k, k)) or not np.isfinite(mixing).all():
+            raise InputError(f"group_weights must be finite, of shape {(k, k)} or {(2, k, k)}")
+    return CellMembership(codes, y, k, mixing, frequency), labels
+
+
 class ConstrainedClassifier(PathClassifier):
     """A learner that mixes rules so that its training gap is within τ."""
 
@@ -212,6 +240,7 @@ class ConstrainedClassifier(PathClassifier):
         sensitive_features: Any = None,
         sample_weight: Any = None,
         group_weights: Any = None,
+        frequency: Any = None,
     ) -> Self:
         """Find the mixture with the least training error among those whose gap is within τ.
 
@@ -221,12 +250,22 @@ class ConstrainedClassifier(PathClassifier):
         sample_weight : a weight of either sign on each row's error. It leaves the gap alone.
         group_weights : [a, j], or [y, a, j] by label: what a row of observed group j counts for
             in the mean of group a, with the groups in sorted order.
+        frequency : how often each row occurs. The fit is that of the repeated rows, at the cost of
+            the distinct ones. It needs the built-in models, and no `sample_weight`.
         """
         constraint = get_constraint(self.constraint)
         tolerances(self.tau, constraint)
         X, labels = self._begin(
-            X, y, sensitive_features=sensitive_features, sample_weight=sample_weight
+            X,
+            y,
+            sensitive_features=sensitive_features,
+            sample_weight=sample_weight,
+            frequency=frequency,
         )
+        if frequency is not None:
+            times = read_frequency(frequency, self, sample_weight=sample_weight)
+            members, groups = _cell_members(labels, sensitive_features, group_weights, times)
+            return self._solve(X, Problem(labels, members, groups, constraint))
         problem = self._problem(
             labels, sensitive_features, constraint, sample_weight, group_weights
         )
@@ -254,13 +293,8 @@ class ConstrainedClassifier(PathClassifier):
     def _problem(
         self, y: Ints, groups: Any, constraint: Measure, sample_weight: Any, group_weights: Any
     ) -> Problem:
-        codes, labels = encode_groups(groups)
-        k, mixing = len(labels), None
-        if group_weights is not None:
-            mixing = as_floats("group_weights", group_weights)
-            if mixing.shape not in ((k, k), (2, k, k)) or not np.isfinite(mixing).all():
-                raise InputError(f"group_weights must be finite, of shape {(k, k)} or {(2, k, k)}")
-        return Problem(y, CellMembership(codes, y, k, mixing), labels, constraint, sample_weight)
+        members, labels = _cell_members(y, groups, group_weights)
+        return Problem(y, members, labels, constraint, sample_weight)
 
     def _reported(self) -> Measure:
         """The measure that `gap_` and `gaps_` report."""

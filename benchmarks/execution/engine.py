@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import sys
 import tempfile
 import time
-from collections.abc import Hashable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -179,6 +181,27 @@ def run_study(
     """
     with tempfile.TemporaryDirectory() as scratch:
         return run_studies(_as_study(study), scratch if out is None else out, **options)[0]
+
+
+@contextmanager
+def study_runner(
+    workers: int | None, scheduler: str | None, progress: bool
+) -> Iterator[Callable[[Study], Results]]:
+    """A function that runs studies one after another on the same workers, and keeps no folder.
+
+    It serves a search, in which each study depends on the results of the last.
+    """
+    with tempfile.TemporaryDirectory() as scratch, open_pool(workers, scheduler, []) as pool:
+        folders = (Path(scratch, str(number)) for number in itertools.count())
+
+        def run(study: Study) -> Results:
+            plan, folder = make_plan(study), next(folders)
+            with locked(folder):
+                store = Store(folder, plan, None, False, False)
+                store.begin()
+                return _complete(plan, store, pool, False, progress)
+
+        yield run
 
 
 def replay(

@@ -1,16 +1,15 @@
 """The axes and outputs that the studies of learners have in common."""
 
 import copy
-import math
 import warnings
 from functools import partial
 from typing import Any
 
-from fairnoise._core.checks import check_positive, check_rate, check_switch
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.checks import Floats, check_positive, check_rate, check_switch
+from fairnoise._core.errors import InputError
 from fairnoise.benchmarks.methods.own import check_method, train_own
 from fairnoise.benchmarks.methods.registry import METHODS, OPTIONS, Method
-from fairnoise.benchmarks.methods.training import ASSUMED, Training
+from fairnoise.benchmarks.methods.training import ASSUMED, COUNTING_LEARNERS, Training, frequency_of
 from fairnoise.benchmarks.spec.kind import Axis, Undefined
 from fairnoise.benchmarks.spec.populations import cached_by_noise, population_of
 from fairnoise.benchmarks.spec.row import Row, Scalar, Values
@@ -21,9 +20,10 @@ from fairnoise.simulator import (
     MatrixNoise,
     Population,
     Sample,
-    sample_gap,
 )
-from fairnoise.simulator.measures.registry import CONSTRAINTS
+from fairnoise.simulator.groups import encode_groups
+from fairnoise.simulator.measures.gaps import cell_totals, why_empty
+from fairnoise.simulator.measures.registry import CONSTRAINTS, get_constraint
 from fairnoise.simulator.noise.channel import Noise
 from fairnoise.simulator.noise.known import is_known
 from fairnoise.simulator.populations.predictors import positive_rate
@@ -56,6 +56,14 @@ def _method(value: object) -> Method:
     return Method(train_own, "is the study's own", ("", ""))
 
 
+def takes_counts(values: Values) -> bool:
+    """Whether the method and its learner can fit on distinct rows and their frequencies."""
+    method = _method(values["method"])
+    return method.counts and (
+        "learner" not in method.reads or values["learner"] in COUNTING_LEARNERS
+    )
+
+
 def settle(values: Values) -> dict[str, Scalar]:
     unread = OPTIONS.keys() - _method(values["method"]).reads
     changes: dict[str, Scalar] = dict.fromkeys(unread)
@@ -86,14 +94,17 @@ def _told(row: Row, noise: Noise) -> KnownNoise:
     return _overall_flips(population_of(row), noise)
 
 
-def gap_on(predictor: Any, rows: Sample, row: Row) -> float | Undefined:
-    """The gap between the true groups of given rows."""
+def gap_on(rate: Floats, rows: Sample, row: Row) -> float | Undefined:
+    """The gap between the true groups of given rows, from their probabilities of a 1."""
     if len(set(rows.a.tolist())) < population_of(row).n_groups:
         return Undefined("a true group has no rows")
-    rate = positive_rate(predictor, rows.X, rows.a_noisy)
-    with warnings.catch_warnings(record=True, action="always", category=FairnoiseWarning) as seen:
-        gap = sample_gap(rate, rows.a, rows.y, row["constraint"])
-    return Undefined(str(seen[0].message)) if math.isnan(gap) else gap
+    codes, groups = encode_groups(rows.a, name="a")
+    measure, frequency = get_constraint(row["constraint"]), frequency_of(rows)
+    said = rate if frequency is None else rate * frequency
+    mass, positive = (cell_totals(v, codes, rows.y, len(groups)) for v in (frequency, said))
+    if reason := why_empty(mass, measure, groups):
+        return Undefined(reason)
+    return float(measure.gap(measure.means(mass, positive)))
 
 
 def learn(row: Row, sample: Sample, noise: Noise) -> tuple[Any, dict[str, Any]]:
@@ -109,7 +120,7 @@ def learn(row: Row, sample: Sample, noise: Noise) -> tuple[Any, dict[str, Any]]:
     timing = {"seconds": row.clock() - start} if row["timed"] else {}
     rate = positive_rate(predictor, sample.X, sample.a_noisy)
     return predictor, timing | {
-        "train_gap": gap_on(predictor, sample, row),
+        "train_gap": gap_on(rate, sample, row),
         "constant": bool(rate.max() - rate.min() < ROUNDING),
     }
 

@@ -31,8 +31,8 @@ def _split(row: Row, rng: np.random.Generator) -> list[Sample]:
 def replicate(row: Row) -> Outputs:
     train, test = row.shared("split", partial(_split, row))
     predictor, outputs = _learning.learn(row, train, noise_of(row))
-    gap = _learning.gap_on(predictor, test, row)
-    error = np.abs(positive_rate(predictor, test.X, test.a_noisy) - test.y).mean()
+    rate = positive_rate(predictor, test.X, test.a_noisy)
+    gap, error = _learning.gap_on(rate, test, row), np.abs(rate - test.y).mean()
     return outputs | {"test_gap": gap, "test_error": error} | _learning.against_tau(gap, row["tau"])
 
 

@@ -50,9 +50,7 @@ def _noise(values: Values) -> Noise:
 
 
 def replicate(row: Row) -> Outputs:
-    noise = _noise(row)
-    sample = row.shared("sample", lambda rng: population_of(row).sample(row["n"], noise, rng=rng))
-    return generalization.score(row, sample, noise)
+    return generalization.score(row, _noise(row))
 
 
 def _check_strength(name: str, value: float) -> float:
@@ -77,7 +75,7 @@ KIND = with_population(
         axes={
             "violation": Axis("feature", choices=VIOLATIONS, data=True),
             "strength": Axis(1.0, check=_check_strength, data=True),
-            **_learning.AXES,
+            **generalization.AXES,
         },
         outputs=generalization.OUTPUTS,
         may_be_undefined=generalization.MAY_BE_UNDEFINED,

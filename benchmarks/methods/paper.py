@@ -14,7 +14,7 @@ from fairnoise.simulator import LinearMixture
 from fairnoise.simulator.measures.gaps import cell_totals, why_empty
 from fairnoise.simulator.measures.registry import get_constraint
 
-from .training import ASSUMED, Training, as_learner
+from .training import ASSUMED, Training, as_learner, frequency_of
 
 
 def rescaled(training: Training, noise: object) -> BaseEstimator:
@@ -31,13 +31,15 @@ def rescaled(training: Training, noise: object) -> BaseEstimator:
 
 
 def unconstrained(training: Training) -> LinearMixture:
-    sample = training.sample
-    return training.row.shared("blind", lambda _: blind_classifier(sample.X, sample.y))
+    sample, frequency = training.sample, frequency_of(training.sample)
+    key = "blind" if frequency is None else "blind on counts"
+    return training.row.shared(key, lambda _: blind_classifier(sample.X, sample.y, frequency))
 
 
 def constant(training: Training) -> LinearMixture:
     X, y = as_matrix("X", training.sample.X), training.sample.y
-    return LinearMixture(np.zeros(X.shape[1]), 1.0 if y.mean() > 0.5 else -1.0)
+    share = np.average(y, weights=frequency_of(training.sample))
+    return LinearMixture(np.zeros(X.shape[1]), 1.0 if share > 0.5 else -1.0)
 
 
 def denoise(training: Training) -> object:

@@ -29,6 +29,8 @@ class Method:
         The `OPTIONS` that it depends on. The others are unset in its rows.
     baseline : bool
         Whether it makes no attempt to meet the constraint.
+    counts : bool
+        Whether it can learn from distinct rows and their frequencies, if its learner can.
     """
 
     train: Callable[[Training], object]
@@ -36,6 +38,7 @@ class Method:
     style: tuple[str, str]
     reads: tuple[str, ...] = ()
     baseline: bool = False
+    counts: bool = False
 
 
 # The axes that only some methods read.
@@ -53,18 +56,21 @@ METHODS = {
         "learns from the true groups",
         ("green", "^"),
         reads=("learner",),
+        counts=True,
     ),
     "cor": Method(
         lambda t: t.plain("cor", t.sample.a_noisy, t.row["tau"]),
         "takes the observed groups for the true ones",
         ("vermilion", "s"),
         reads=("learner",),
+        counts=True,
     ),
     "cor_scale": Method(
         lambda t: paper.rescaled(t, t.noise),
         "rescales τ by the known noise (Algorithm 1)",
         ("blue", "o"),
         reads=("learner",),
+        counts=True,
     ),
     "cor_scale_est": Method(
         lambda t: paper.rescaled(t, t.row["estimator"]),
@@ -113,9 +119,10 @@ METHODS = {
         "is a logistic regression that knows no groups",
         ("black", "x"),
         baseline=True,
+        counts=True,
     ),
     "constant": Method(
-        paper.constant, "always says the commoner label", ("grey", "+"), baseline=True
+        paper.constant, "always says the commoner label", ("grey", "+"), baseline=True, counts=True
     ),
     "matrix_inverse": Method(
         lambda t: t.noisy(learners.MatrixInverseClassifier(noise=t.noise)),

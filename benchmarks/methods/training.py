@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 
 from fairnoise import learners
+from fairnoise._core.checks import Floats
 from fairnoise._core.errors import InputError
 from fairnoise._core.seeds import draw_seed
 from fairnoise.benchmarks.spec.row import Row, Scalar
 from fairnoise.learners.base import is_fair_learner
 from fairnoise.simulator import KnownNoise, Sample
+from fairnoise.simulator.populations.finite import CountedSample
 
 
 def _tree() -> BaseEstimator:
@@ -37,6 +39,7 @@ LEARNERS: dict[str, Callable[[], BaseEstimator]] = {
     "tree": _tree,
     "boosted": _boosted,
 }
+COUNTING_LEARNERS = ("fair", "plugin")  # those that fit on distinct rows and their frequencies
 ASSUMED = ("assumed_rho_plus", "assumed_rho_minus")
 
 
@@ -52,6 +55,11 @@ def as_learner(value: object) -> BaseEstimator:
     return clone(made)
 
 
+def frequency_of(sample: Sample) -> Floats | None:
+    """How often each row occurs, if not once."""
+    return sample.frequency if isinstance(sample, CountedSample) else None
+
+
 @dataclass(frozen=True)
 class Training:
     """A row's training data, the noise that its method is told of, and the options it reads."""
@@ -62,6 +70,8 @@ class Training:
     reads: tuple[str, ...] = ()
 
     def key(self, name: str, *axes: str) -> tuple[Scalar, ...]:
+        """Names a fit. One on counts is kept apart from one on rows, which differs by rounding."""
+        name += "" if frequency_of(self.sample) is None else " on counts"
         return name, *(self.row.labels[axis] for axis in ("constraint", "learner", *axes))
 
     def fit(
@@ -75,6 +85,8 @@ class Training:
         model.set_params(constraint=self.row["constraint"], tau=tau)
         if model.get_params().get("random_state", 0) is None:
             model.set_params(random_state=draw_seed(rng))
+        if (frequency := frequency_of(self.sample)) is not None:
+            given["frequency"] = frequency
         fitted = model.fit(self.sample.X, self.sample.y, sensitive_features=groups, **given)
         return model if fitted is None else fitted
 

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fairnoise._core.arguments import check_type
 from fairnoise._core.checks import check_count, check_positive, check_rate
 from fairnoise._core.errors import InputError, unknown
 from fairnoise.simulator import (
+    FinitePopulation,
     MatrixNoise,
     Population,
     Sample,
@@ -71,12 +72,18 @@ def noise_of(values: Values) -> Noise:
     return noise_from(population_of(values).n_groups, **rates)
 
 
-def _draw(row: Row, rng: np.random.Generator) -> Sample:
-    sample = population_of(row).sample(row["n"], noise_of(row), rng=rng)
-    for part in vars(sample).values():
-        if isinstance(part, np.ndarray):
-            part.flags.writeable = False
-    return sample
+def _shared_sample(row: Row, key: str, draw: Callable[[np.random.Generator], Sample]) -> Sample:
+    def read_only(rng: np.random.Generator) -> Sample:
+        sample = draw(rng)
+        for part in vars(sample).values():
+            if isinstance(part, np.ndarray):
+                part.flags.writeable = False
+        return sample
+
+    sample = row.shared(key, read_only)
+    if all(row[axis] is row.labels[axis] for axis in row):
+        return sample
+    return type(sample)(**{name: part.copy() for name, part in vars(sample).items()})
 
 
 def sample_of(row: Row) -> Sample:
@@ -85,10 +92,27 @@ def sample_of(row: Row) -> Sample:
     The arrays are read-only. A row with a plug-in gets a copy, which it may change.
     """
     _require_axes(check_type("row", row, Row, "a study's Row"), "n")
-    sample = row.shared("sample", partial(_draw, row))
-    if all(row[axis] is row.labels[axis] for axis in row):
-        return sample
-    return Sample(**{name: part.copy() for name, part in vars(sample).items()})
+    population, noise = population_of(row), noise_of(row)
+    return _shared_sample(row, "sample", lambda rng: population.sample(row["n"], noise, rng=rng))
+
+
+def draws_counts(population: Population, n: int) -> TypeGuard[FinitePopulation]:
+    """Whether a sample of `n` rows must repeat some of the population's."""
+    return isinstance(population, FinitePopulation) and n > len(population.rows().y)
+
+
+def training_sample(row: Row, noise: Noise, *, counted: bool) -> Sample:
+    """The row's sample under `noise`, drawn as counts where that saves work.
+
+    Unless `counted`, those counts are written out as rows, so every method has the same data.
+    """
+    population, n = population_of(row), row["n"]
+    if not draws_counts(population, n):
+        return _shared_sample(row, "sample", lambda rng: population.sample(n, noise, rng=rng))
+    draw = partial(population.sample_counts, n, noise)
+    if counted:
+        return _shared_sample(row, "counts", lambda rng: draw(rng=rng))
+    return _shared_sample(row, "rows", lambda rng: draw(rng=row.data_rng("counts")).repeated(rng))
 
 
 def _settle_knobs(values: Values) -> dict[str, Scalar]:

@@ -24,7 +24,7 @@ from fairnoise.learners.solvers.wide_logistic import WideDesign, design_for
 from fairnoise.simulator import LinearMixture
 
 PRECISION = 1e-3  # in training error, between two fits on the path
-ESTIMATOR_PRECISION = 2.5e-4  # other estimators answer less exactly, so more fits pay
+ESTIMATOR_PRECISION = 1e-4  # other estimators answer less exactly, so more fits pay
 MAX_FITS = 24
 PATH_FITS = 8  # of a user's estimator, on a path that other rows will choose from
 CHECKED_RULES = 2  # of a mixture, refitted to judge its training gap
@@ -130,6 +130,10 @@ class FairClassifier(ConstrainedClassifier):
         self.tau = tau
         self.random_state = random_state
 
+    @property
+    def takes_frequency(self) -> bool:
+        return self.estimator is None and self.takes_group_weights
+
     def _features(self, X: Any) -> Any:
         return as_numeric(X) if self._built_in else X
 
@@ -141,7 +145,8 @@ class FairClassifier(ConstrainedClassifier):
             X = copy.deepcopy(X)  # `at` fits again, and the caller may have changed X by then
         make_oracle: Callable[[], Oracle]
         if self.estimator is None:
-            make_oracle = partial(_LogisticOracle, X, design_for(X), problem)
+            design = design_for(X, problem.members.frequency)
+            make_oracle = partial(_LogisticOracle, X, design, problem)
         else:
             weight_keyword(self.estimator)
             seed = draw_seed(stream(self.random_state, FIT_STREAM))
@@ -157,7 +162,7 @@ class FairClassifier(ConstrainedClassifier):
 
     def _check_optimism(self, X: Features, problem: Problem) -> None:
         if self._built_in:
-            warn_if_wide(*X.shape)
+            warn_if_wide(problem.n_rows, X.shape[1])
             return
         pairs = zip(self._mixture.weights, self._mixture.rules, strict=True)
         fits = [(w, rule.scorer) for w, rule in pairs if isinstance(rule.scorer, _Predictions)]
@@ -185,10 +190,10 @@ class FairClassifier(ConstrainedClassifier):
         return self._mixture.as_linear(self.n_features_in_) if self._row_shape else None
 
 
-def blind_classifier(X: Any, y: Any) -> LinearMixture:
+def blind_classifier(X: Any, y: Any, frequency: Floats | None = None) -> LinearMixture:
     """The built-in logistic regression, with no constraint and no knowledge of the groups."""
     check_aligned(X=X, y=y)
     features, labels = as_numeric(X), as_binary("y", y)
     check_lengths(X=features, y=labels)
-    design = design_for(features)
+    design = design_for(features, frequency)
     return LinearMixture(*design.original(design.fit((2 * labels - 1).astype(np.float32))))

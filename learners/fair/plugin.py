@@ -100,6 +100,10 @@ class PluginClassifier(ConstrainedClassifier):
         self.tau = tau
         self.random_state = random_state
 
+    @property
+    def takes_frequency(self) -> bool:
+        return self.label_model is None and self.group_model is None
+
     def _features(self, X: Any) -> Floats:
         return self._cells(X).T
 
@@ -110,11 +114,12 @@ class PluginClassifier(ConstrainedClassifier):
         templates = self.label_model, self.group_model
         rng = stream(self.random_state, FIT_STREAM)
         seed, cells = draw_seed(rng), problem.members.columns(rng)[rows]
-        return CellModel(take_rows(X, rows), cells, problem.n_groups, by_label, templates, seed)
+        X, frequency = take_rows(X, rows), problem.members.frequency
+        return CellModel(X, cells, problem.n_groups, by_label, templates, seed, frequency)
 
     def _check_optimism(self, X: Features, problem: Problem) -> None:
         if self.label_model is None and self.group_model is None:
-            warn_if_wide(*X.shape)
+            warn_if_wide(problem.n_rows, X.shape[1])
             return
 
         def refit(rows: Ints) -> Floats:

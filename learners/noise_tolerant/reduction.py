@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fairnoise._core.checks import Floats, Ints, Seed, as_vector, check_rate
+from fairnoise._core.checks import Floats, Ints, Seed, as_vector, check_instance, check_rate
 from fairnoise._core.errors import FairnoiseWarning, InputError, warn
 from fairnoise._core.features import Features
 from fairnoise._core.fitting import all_or_nothing
@@ -22,6 +22,7 @@ from fairnoise.learners.base import (
     ConstantClassifierWarning,
     PathClassifier,
     check_learner,
+    read_frequency,
     stream,
     without_rows,
 )
@@ -34,6 +35,7 @@ from fairnoise.simulator.groups import intersections
 from fairnoise.simulator.measures.contrasts import DIFFERENCE
 from fairnoise.simulator.measures.gaps import why_empty
 from fairnoise.simulator.measures.registry import get_constraint
+from fairnoise.simulator.noise.known import is_known
 
 from . import noise_source
 from .calibration import Calibrated, cross_fitting_folds
@@ -150,6 +152,7 @@ class NoiseTolerantClassifier(PathClassifier):
         strata: Any = None,
         survey_weight: Any = None,
         sample_weight: Any = None,
+        frequency: Any = None,
         path: Any = None,
     ) -> Self:
         """Fit on what is known of the groups. A row with no group still counts in the error.
@@ -166,6 +169,9 @@ class NoiseTolerantClassifier(PathClassifier):
             The number of people that each row stands for, in the error and in the gap.
         sample_weight : array of shape (rows,), optional
             A weight on each row's error. It leaves the gap alone.
+        frequency : array of shape (rows,), optional
+            How often each row occurs, as for FairClassifier. It needs known noise and a group in
+            every row, and goes with no other evidence or weights, `confidence` or `cv`.
         path : fitted fair learner, optional
             One with `at`, already fitted to these rows and two observed groups. It is used in
             place of a new fit.
@@ -188,12 +194,16 @@ class NoiseTolerantClassifier(PathClassifier):
             strata=strata,
             survey_weight=survey_weight,
         )
-        by_row = columns.given() | {"sample_weight": sample_weight}
+        by_row = columns.given() | {"sample_weight": sample_weight, "frequency": frequency}
         if sensitive_features is not None or not columns.given().keys() - {"survey_weight"}:
             by_row["sensitive_features"] = sensitive_features
         X, labels = self._begin(X, y, **by_row)
+        if frequency is not None:
+            others = {name: getattr(self, name) for name in ("confidence", "cv", "base_rate")}
+            others |= columns.given() | {"sample_weight": sample_weight}
+            frequency = read_frequency(frequency, learner, **others)
         columns = replace(columns, a_noisy=intersections(sensitive_features))
-        rows = self._rows(X, labels, columns, sample_weight, seed)
+        rows = self._rows(X, labels, columns, sample_weight, frequency, seed)
         self._describe(rows)
         self._constant, self._can_settle = Blend(rows.constant(measure)), True
         self._strategy = self._choose_strategy(learner, rows, rng)
@@ -207,7 +217,13 @@ class NoiseTolerantClassifier(PathClassifier):
         return self._settle()
 
     def _rows(
-        self, X: Features, y: Ints, columns: GroupColumns, sample_weight: Any, seed: int
+        self,
+        X: Features,
+        y: Ints,
+        columns: GroupColumns,
+        sample_weight: Any,
+        frequency: Floats | None,
+        seed: int,
     ) -> TrainingRows:
         source, method = None, noise_source.method_named(self.noise, columns)
         if method is None:
@@ -220,6 +236,8 @@ class NoiseTolerantClassifier(PathClassifier):
                     "this noise needs sensitive_features, the observed group of each row"
                 )
             source = noise_source.resolve(self.noise, columns.a_noisy)
+        if frequency is not None and not is_known(source):
+            raise InputError("frequency needs known noise: to estimate it, repeat the rows instead")
         if self.confidence is not None and self.cv is None:
             evidence, grouped = evidence_to_certify(self.noise, columns, self.groups)
         elif method is None:
@@ -229,6 +247,12 @@ class NoiseTolerantClassifier(PathClassifier):
         else:
             evidence, grouped = gather(
                 columns, method=method, groups=self.groups, random_state=seed
+            )
+        if frequency is not None:
+            if not grouped.all():
+                raise InputError("frequency needs a group in every row: repeat the rows instead")
+            evidence = replace(
+                check_instance("the evidence", evidence, NoisyLabels), frequency=frequency
             )
         if not grouped.all():
             warn(f"{(~grouped).sum():,} rows have no group (NaN), and count in the error alone")

@@ -81,9 +81,8 @@ class Rescaled:
             fitted = model.fit_problem(self.rows.X, self.rows.y, self.rows.problem(self.measure))
         else:
             rows = self.rows.with_group()
-            options = self.options | (
-                {} if rows.weights is None else {"sample_weight": rows.weights}
-            )
+            by_row = {"sample_weight": rows.weights, "frequency": rows.frequency}
+            options = self.options | {k: v for k, v in by_row.items() if v is not None}
             fitted = model.fit(
                 rows.X, rows.y, sensitive_features=rows.evidence.face_value(), **options
             )

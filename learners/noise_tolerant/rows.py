@@ -37,12 +37,21 @@ class TrainingRows:
     def with_group(self) -> "TrainingRows":
         return self if self.grouped.all() else self.take(np.flatnonzero(self.grouped))
 
+    @property
+    def frequency(self) -> Floats | None:
+        """How often each row occurs, if not once. Such rows all have a group, and no weight."""
+        return self.evidence.frequency if isinstance(self.evidence, NoisyLabels) else None
+
+    def _mean(self, values: Floats | Ints) -> float:
+        weights = self.frequency if self.weights is None else self.weights
+        return float(np.average(values, weights=weights))
+
     def error(self, rate: Floats | float) -> float:
-        return float(np.average(np.abs(rate - self.y), weights=self.weights))
+        return self._mean(np.abs(rate - self.y))
 
     def constant(self, measure: Measure) -> float:
         """The most accurate constant rate whose gap is 0 in any population."""
-        return 0.5 if measure.on_error else float(np.average(self.y, weights=self.weights) > 0.5)
+        return 0.5 if measure.on_error else float(self._mean(self.y) > 0.5)
 
     def unmixings(self, measure: Measure) -> list[Unmixing]:
         """Each event's unmixing, if the evidence is noisy labels."""

@@ -17,13 +17,25 @@ TOLERANCE = 0.05  # Newton decrement per coefficient; sampling error alone is wo
 CHEAP_HESSIAN = 16  # up to this many coefficients, a new Hessian costs less than a stale one
 MAX_STEPS, ROUGH_STEPS = 100, 4
 SKETCH_ROWS, SKETCH_ROWS_PER_COLUMN = 1200, 100
+SKETCH_SEED = (0x736B6574, 0x6368)  # a plain 0 would repeat the draws of data made with that seed
+
+
+def summed_gain(gain: Singles, frequency: Singles | None) -> tuple[Singles, float]:
+    """Each row's gain over all its occurrences, and the number of occurrences that have any."""
+    if frequency is None:
+        return gain, int(np.count_nonzero(gain))
+    return gain * frequency, float(frequency @ (gain != 0))
 
 
 class Design:
-    """Standardised features and a row of ones, transposed and in single precision."""
+    """Standardised features and a row of ones, transposed and in single precision.
 
-    def __init__(self, X: Floats) -> None:
+    With a `frequency`, each row counts that often in the standardisation and against the ridge.
+    """
+
+    def __init__(self, X: Floats, frequency: Floats | None = None) -> None:
         n, d = X.shape
+        self.frequency = None if frequency is None else frequency.astype(np.float32)
         self.block = max(256, BLOCK_CELLS // (d + 1))
         # A rough centre and unit first make any column safe to hold in single precision.
         probe = X[:: max(1, n // 256)]
@@ -41,9 +53,11 @@ class Design:
                 (X[rows] - centre).T, 1 / unit[:, None], out=body[:, rows], casting="same_kind"
             )
         self.columns[d] = 1
-        mean = body @ self.columns[d] / np.float32(n)
+        times = self.columns[d] if self.frequency is None else self.frequency
+        total = np.float32(n if frequency is None else frequency.sum())
+        mean = body @ times / total
         body -= mean[:, None]
-        spread = np.sqrt(np.vecdot(body, body) / np.float32(n))
+        spread = np.sqrt(np.vecdot(body, body if frequency is None else body * times) / total)
         self.centre = centre + unit * mean
         varies = spread * unit > 1e-13 * np.abs(self.centre)
         inverse = np.where(varies, 1 / np.where(varies, spread, 1), 0).astype(np.float32)
@@ -57,14 +71,16 @@ class Design:
         A row's chance grows with its length, so that the few rows of a rare category are all kept.
         """
         d, n = self.columns.shape
-        wanted = max(SKETCH_ROWS, SKETCH_ROWS_PER_COLUMN * d)
+        wanted = max(SKETCH_ROWS, SKETCH_ROWS_PER_COLUMN * d, n // 25)
         self.sketch_rows: Ints | slice = slice(None)
         self.sketch = self.columns
         if n > 2 * wanted:
             lengths = np.einsum("ij,ij->j", self.columns, self.columns).astype(float)
+            if self.frequency is not None:
+                lengths *= self.frequency
             chances = np.minimum(wanted * lengths / lengths.sum(), 1)
             # A fixed seed, since the sketch only steers the steps and does not define the solution.
-            self.sketch_rows = np.flatnonzero(np.random.default_rng(0).random(n) < chances)
+            self.sketch_rows = np.flatnonzero(np.random.default_rng(SKETCH_SEED).random(n) < chances)
             stretch = (chances[self.sketch_rows] ** -0.5).astype(np.float32)
             self.sketch = np.ascontiguousarray(self.columns[:, self.sketch_rows]) * stretch
 
@@ -109,8 +125,9 @@ class Design:
         """
         Z = self.columns
         d = len(Z)
+        gain, used = summed_gain(gain, self.frequency)
         weight = np.abs(gain)
-        norm = np.float32(0.5 * np.count_nonzero(weight) / max(weight.sum(), 1e-30))
+        norm = np.float32(0.5 * used / max(weight.sum(), 1e-30))
         weight *= norm
         gain = gain * norm
         ridge = np.full(d, RIDGE)

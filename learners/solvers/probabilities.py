@@ -55,6 +55,7 @@ class CellModel:
 
     `by_label` lists the labels whose rows get a group model of their own. With None, one group
     model serves both, which is enough where a cell's cost is a label's part plus a group's part.
+    Only the built-in models take a `frequency` for each row.
     """
 
     def __init__(
@@ -65,10 +66,11 @@ class CellModel:
         by_label: tuple[int, ...] | None,
         templates: tuple[Any, Any],
         seed: int,
+        frequency: Floats | None = None,
     ) -> None:
         a, y = cell >> 1, cell & 1
         self.needs_matrix = any(template is None for template in templates)
-        design = design_for(as_numeric(X)) if self.needs_matrix else None
+        design = design_for(as_numeric(X), frequency) if self.needs_matrix else None
 
         def fit(template: Any, target: Ints, classes: int, rows: Any) -> Model:
             counts = np.bincount(target[rows], minlength=classes)

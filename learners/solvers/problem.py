@@ -40,7 +40,8 @@ def tolerances(tau: Any, constraint: Measure) -> Floats:
 class Problem:
     """The error to minimise, and the limits on the group means.
 
-    `sample_weight` weighs the error alone, and may be negative.
+    `sample_weight` weighs the error alone, and may be negative. It does not go with members that
+    have a `frequency`, whose rows count in `n_rows` as often as they occur.
     """
 
     reach = 0.0  # with one gap, how far beyond the usual range a solver is asked to go
@@ -54,13 +55,14 @@ class Problem:
         sample_weight: Any = None,
     ) -> None:
         k = len(groups)
-        self.constraint, self.groups, self.n_groups, self.n_rows = constraint, groups, k, len(y)
+        self.constraint, self.groups, self.n_groups = constraint, groups, k
         self.members, self.counts = members, members.counts
+        self.n_rows = len(y) if members.frequency is None else int(members.frequency.sum())
 
         # What predicting 1 adds to the summed error: by row if weighted, and on average by cell.
         self.row_cost: Floats | None = None
         self.cell_cost = np.tile([1.0, -1.0], k)
-        self.base_error = float(y.mean())
+        self.base_error = float(np.average(y, weights=members.frequency))
         if sample_weight is not None:
             weights = as_vector("sample_weight", sample_weight)
             check_lengths(y=y, sample_weight=weights)

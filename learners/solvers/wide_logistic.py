@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from fairnoise._core.checks import Floats, Ints, is_sparse
 from fairnoise._core.features import Features
 
-from .logistic import MAX_STEPS, RIDGE, Design, Singles
+from .logistic import MAX_STEPS, RIDGE, Design, Singles, summed_gain
 
 MAX_DENSE_COLUMNS = 400
 TOLERANCE = 0.5  # the Newton decrement at which to stop, in units of twice the summed loss
@@ -16,14 +16,21 @@ MAX_INNER_STEPS = 60
 class WideDesign:
     """Standardises the columns implicitly, so that a sparse matrix stays sparse."""
 
-    def __init__(self, X: Features) -> None:
+    def __init__(self, X: Features, frequency: Floats | None = None) -> None:
+        self.frequency = None if frequency is None else frequency.astype(np.float32)
+
+        def mean(columns: Features) -> Floats:
+            if frequency is None:
+                return np.asarray(columns.mean(axis=0)).ravel()
+            return np.asarray(frequency @ columns).ravel() / float(frequency.sum())
+
+        self.centre = mean(X)
         if is_sparse(X):
-            self.centre = np.asarray(X.mean(axis=0)).ravel()
-            squares = np.asarray(X.multiply(X).mean(axis=0)).ravel()
+            squares = mean(X.multiply(X))
             spread = np.sqrt((squares - self.centre**2).clip(0))
             varies = spread > 1e-7 * np.abs(self.centre)
         else:
-            self.centre, spread = X.mean(axis=0), X.std(axis=0)
+            spread = np.sqrt(mean((X - self.centre) ** 2))
             varies = spread > 1e-13 * np.abs(self.centre)
         self.factor = np.where(varies, 1 / np.where(varies, spread, 1), 0)
         if is_sparse(X):
@@ -69,8 +76,9 @@ class WideDesign:
 
     def fit(self, gain: Singles, start: Floats | None = None) -> Floats:
         """Minimise the logistic loss for the labels `gain > 0` and the weights `|gain|`."""
+        gain, used = summed_gain(gain, self.frequency)
         sign, weight = np.sign(gain), np.abs(gain).astype(float)
-        weight *= np.count_nonzero(weight) / max(weight.sum(), 1e-30)
+        weight *= used / max(weight.sum(), 1e-30)
         ridge = np.append(np.full(len(self.factor), RIDGE), 1e-3 * RIDGE)
 
         def loss(solution: Floats, scores: Floats) -> float:
@@ -97,6 +105,7 @@ class WideDesign:
         return solution
 
 
-def design_for(X: Features) -> Design | WideDesign:
+def design_for(X: Features, frequency: Floats | None = None) -> Design | WideDesign:
     """The solver that suits these numeric features."""
-    return WideDesign(X) if is_sparse(X) or X.shape[1] > MAX_DENSE_COLUMNS else Design(X)
+    wide = is_sparse(X) or X.shape[1] > MAX_DENSE_COLUMNS
+    return WideDesign(X, frequency) if wide else Design(X, frequency)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,17 +16,19 @@ from fairnoise._core.checks import (
     as_binary,
     as_floats,
     as_matrix,
+    as_rng,
     as_vector,
     check_aligned,
+    check_count,
     check_lengths,
 )
 from fairnoise._core.errors import InputError
 from fairnoise._core.features import as_pandas, is_frame, take_rows
-from fairnoise.simulator.groups import encode_groups
+from fairnoise.simulator.groups import encode_groups, label_array
 from fairnoise.simulator.measures.gaps import cell_totals
-from fairnoise.simulator.noise.channel import Channel, WeightedRows
+from fairnoise.simulator.noise.channel import Channel, Noise, WeightedRows
 
-from .population import INTEGRATION_ROWS, Population
+from .population import INTEGRATION_ROWS, Population, Sample
 
 
 def row_keys(X: Any) -> list[Hashable]:
@@ -33,6 +36,18 @@ def row_keys(X: Any) -> list[Hashable]:
     if hasattr(X, "iloc"):
         return list(X.itertuples(index=False, name=None))
     return [row.tobytes() for row in as_matrix("X", X) + 0.0]  # + 0.0 turns -0.0 into 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class CountedSample(Sample):
+    """A sample in which row i occurs `frequency[i]` times."""
+
+    frequency: Floats
+
+    def repeated(self, rng: np.random.Generator) -> Sample:
+        """The same sample row by row, in a random order."""
+        index = rng.permutation(np.repeat(np.arange(len(self.y)), self.frequency.astype(np.int64)))
+        return Sample(take_rows(self.X, index), self.y[index], self.a[index], self.a_noisy[index])
 
 
 class FinitePopulation(Population):
@@ -78,6 +93,29 @@ class FinitePopulation(Population):
     def rows(self, size: int = INTEGRATION_ROWS, rng: Seed = 0) -> WeightedRows:
         """The population's own rows, whatever `size` and `rng`."""
         return self._rows
+
+    def sample_counts(self, n: int, noise: Noise | None = None, *, rng: Seed) -> CountedSample:
+        """A sample with the law of `sample`, at a cost that does not grow with `n`.
+
+        Parameters
+        ----------
+        n, noise, rng :
+            As for `sample`.
+
+        Returns
+        -------
+        CountedSample
+            `X`, `y`, `a` and `a_noisy` of each row that was drawn, and its `frequency`.
+        """
+        rows, channel = self._rows, self._channel(noise)
+        weights = rows.weights * (channel.shares / self.base_rates)[rows.a]
+        mass = (weights[:, None] * channel.probabilities(rows.X, rows.y, rows.a)).ravel()
+        possible = np.flatnonzero(mass > 0)
+        drawn = as_rng(rng).multinomial(check_count("n", n), mass[possible] / mass[possible].sum())
+        index, observed = np.divmod(possible[drawn > 0], self.n_groups)
+        labels, frequency = label_array(self.groups), drawn[drawn > 0].astype(float)
+        X = take_rows(rows.X, index)
+        return CountedSample(X, rows.y[index], labels[rows.a[index]], labels[observed], frequency)
 
     @cached_property
     def support(self) -> tuple[Any, Floats]:

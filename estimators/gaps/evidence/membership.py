@@ -14,6 +14,7 @@ class Membership(Protocol):
 
     counts: Floats  # the weight in each column
     spread: Floats
+    frequency: Floats | None  # how often each row occurs, if not once; every sum includes it
 
     def totals(self, values: Floats) -> Floats:
         """The sum of the rows' values in each column."""
@@ -43,18 +44,27 @@ class CellMembership:
     `mixing[a, j]`, or `[y, a, j]` by label, is what observed group j counts for in true group a.
     """
 
-    def __init__(self, a: Ints, y: Ints, k: int, mixing: Floats | None = None) -> None:
-        self.cell = 2 * a + y
-        self.counts: Floats = np.bincount(self.cell, minlength=2 * k).astype(float)
+    def __init__(
+        self,
+        a: Ints,
+        y: Ints,
+        k: int,
+        mixing: Floats | None = None,
+        frequency: Floats | None = None,
+    ) -> None:
+        self.cell, self.frequency = 2 * a + y, frequency
+        self.counts: Floats = np.bincount(self.cell, frequency, minlength=2 * k).astype(float)
         by_label = np.broadcast_to(np.eye(k) if mixing is None else mixing, (2, k, k))
         self.spread: Floats = np.einsum("yaj,yz->jyaz", by_label, np.eye(2)).reshape(2 * k, k, 2)
 
     def totals(self, values: Floats) -> Floats:
+        if self.frequency is not None:
+            values = values * self.frequency
         return np.bincount(self.cell, values, minlength=len(self.counts)).astype(float)
 
     def binned(self, bins: Ints, size: int) -> Floats:
         width = len(self.counts)
-        table = np.bincount(bins * width + self.cell, minlength=size * width)
+        table = np.bincount(bins * width + self.cell, self.frequency, minlength=size * width)
         return table.reshape(size, width).astype(float)
 
     def by_row(self, prices: NDArray[Any]) -> NDArray[Any]:
@@ -72,6 +82,8 @@ class RowMembership:
 
     `weights` measure a gap. `guide` prices the rows for a learner, and may be a smoother guess.
     """
+
+    frequency: Floats | None = None
 
     def __init__(self, weights: Floats, y: Ints, guide: Floats | None = None) -> None:
         self.y, k = y, weights.shape[1]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, ClassVar, TypeAlias
 
@@ -77,33 +77,41 @@ def _with_noise_moves(
 
 @dataclass(frozen=True, eq=False)
 class NoisyLabels(Evidence):
-    """Coded observed groups, and the noise that they carry."""
+    """Coded observed groups, and the noise that they carry.
+
+    `frequency` says how often each row occurs, if not once. It does not go with survey weights.
+    """
 
     codes: Ints
     noise: KnownNoise
+    frequency: Floats | None = field(default=None, kw_only=True)
 
     method = "known_noise"
     assumes = (
         "the stated noise is exact, and the observed group says nothing about the outcome once the "
         "true group is known"
     )
-    row_fields: ClassVar[tuple[str, ...]] = ("codes",)
+    row_fields: ClassVar[tuple[str, ...]] = ("codes", "frequency")
 
     @classmethod
     def of(cls, a_noisy: Any, noise: KnownNoise) -> "NoisyLabels":
         codes, groups = check_known(noise).encode(a_noisy, name="a_noisy")
         return cls(groups, None, codes, noise)
 
+    @property
+    def _row_weights(self) -> Floats | None:
+        return self.frequency if self.survey is None else self.survey
+
     @cached_property
     def sizes(self) -> Floats:
-        return np.bincount(self.codes, self.survey, len(self.groups)).astype(float)
+        return np.bincount(self.codes, self._row_weights, len(self.groups)).astype(float)
 
     def face_value(self) -> Ints:
         return self.codes
 
     def counts(self, y: Ints) -> Floats:
         """The weight of each observed group's rows with each label."""
-        return cell_totals(self.survey, self.codes, y, len(self.groups))
+        return cell_totals(self._row_weights, self.codes, y, len(self.groups))
 
     def check_plausible(self, measure: Measure, y: Ints) -> None:
         """Refuse stated flip rates that the observed groups' shares reject."""
@@ -124,10 +132,10 @@ class NoisyLabels(Evidence):
         if self.survey is not None:
             return SurveyMoments.of_weighted(top, bottom, self.survey, self.codes, len(self.groups))
         squares = top**2 / np.where(bottom > 0, bottom, 1)
-        k = len(self.groups)
-        return Moments(
-            *(np.bincount(self.codes, v, k).astype(float) for v in (bottom, top, squares))
-        )
+        k, terms = len(self.groups), [bottom, top, squares]
+        if self.frequency is not None:
+            terms = [term * self.frequency for term in terms]
+        return Moments(*(np.bincount(self.codes, term, k).astype(float) for term in terms))
 
     def means(self, rate: GroupRate, y_pred: Floats, y: Ints) -> GroupMeans:
         return self.unmixed(rate, self.moments(rate, y_pred, y), self.noise)
@@ -177,5 +185,5 @@ class NoisyLabels(Evidence):
         parts = [by_label.get(label, by_label[measure.labels[0]]) for label in (0, 1)]
         mixing = np.array([p.matrix * (p.totals.max() / p.totals.clip(1e-300)) for p in parts])
         if self.survey is None:
-            return CellMembership(self.codes, y, len(self.groups), mixing)
+            return CellMembership(self.codes, y, len(self.groups), mixing, self.frequency)
         return RowMembership(self.weighted(mixing[y, :, self.codes]), y)
