@@ -91,6 +91,8 @@ class LearnerStudy:
                 ax.axvline(rows["tau"].iloc[0], label="tolerance τ", **GUIDE)
             return
         lines(rows, x, ylabel=words, logx=x == "n", ax=ax)
+        if output == "within_margin":
+            ax.axhline(0.95, label="95% of samples", **GUIDE)
         if output in GAPS and (x == "tau" or rows["tau"].nunique() == 1):
             tau_line(None if x == "tau" else rows["tau"].iloc[0], ax=ax)
 

@@ -8,6 +8,7 @@ from fairnoise.reports.render.parts import Figure, Part, Section, Table
 
 from ..summaries import measure
 from ._learners import LearnerStudy
+from ._learning_rates import learning_rates, within_margin
 
 MAX_POINTS = 400
 EXPLANATION = (
@@ -60,13 +61,19 @@ def section(results: Results) -> Section:
         outputs.append(error)
     if "ratio" in view.table:
         outputs.append("population_ratio")
+    shares = ["overshoot"]
+    if "margin" in view.table:
+        outputs.append("within_margin")
+        shares.append("within_margin")
+    rates = learning_rates(view)
     parts: list[Part] = [
         EXPLANATION,
         view.methods(),
-        *view.curves(["absolute_gap", error, "overshoot", "excess_gap"]),
+        *view.curves(["absolute_gap", error, *shares, "excess_gap"]),
         *_training_against_population(view),
         view.summary("generalization", outputs),
         *_cost_of_guarantee(view),
+        *rates.parts,
     ]
     findings = [view.worst_setting("population_error", "population"), *view.overshoots("cor_scale")]
-    return Section(findings, parts)
+    return Section([*findings, *within_margin(view), *rates.findings], parts)

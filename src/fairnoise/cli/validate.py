@@ -11,9 +11,9 @@ from ._options import engine_options, finish, required
 @click.command()
 @engine_options
 def command(out: Path | None, **options: Any) -> None:
-    """Run the theory's checks and three studies, and write DIR/report.html.
+    """Run the theory's checks and four studies, and write DIR/report.html.
 
-    The studies are generalization over n and noise, the bias of noise estimators, and the paper's
+    The studies are generalization, the bias of noise estimators, sample complexity and the paper's
     comparison on real data: COMPAS if it is at hand, and else anes96. Without --full it takes
     under a minute, on two workers.
 

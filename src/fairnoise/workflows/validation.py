@@ -1,4 +1,4 @@
-"""The main job: the theory's checks, three studies and their report."""
+"""The main job: the theory's checks, four studies and their report."""
 
 import os
 import sys
@@ -32,13 +32,32 @@ _WITHOUT_COMPAS = (
 )
 
 
+def _sample_complexity(full: bool) -> Study:
+    """A short form of the study `rows_needed`. `generalization` has the rates of a learner."""
+    return Study(
+        "rows_needed",
+        {"rate1": 0.6, "rate0": 0.4, "noisy_rate": 0.4, "margin": 0.05},
+        cases=[{"alpha": rate, "beta": rate} for rate in (0.0, 0.2, 0.3, 0.4)],
+        replicates=200 if full else 10,
+        seed=4,
+        name="sample_complexity",
+        title="Sample complexity",
+        description="How many rows put a fixed classifier's corrected gap within 0.05 of its clean "
+        "gap in 95% of samples. The generalization study above has the rates of a learned one.",
+    )
+
+
 def _suite(full: bool) -> Suite:
     studies = [read_study(name, full=full) for name in STUDIES]
     *synthetic, real = (study for study in studies if isinstance(study, Study))
     compas = dataset_available("compas")
     real = replace(real, grid={**real.grid, "population": "compas" if compas else "anes96"})
     about = _ABOUT + (_ON_COMPAS if compas else _WITHOUT_COMPAS)
-    return Suite([*synthetic, real], title="Validation of fairnoise", description=about)
+    return Suite(
+        [*synthetic, real, _sample_complexity(full)],
+        title="Validation of fairnoise",
+        description=about,
+    )
 
 
 def validate(out: str | os.PathLike[str], *, full: bool = False, **options: Any) -> Report:

@@ -1,0 +1,109 @@
+"""The rows that a learned classifier needs, from learned.json."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from fairnoise.reports.plots.basic import Z, _log_ticks, label_axes, legend, panels
+from fairnoise.reports.plots.style import BLUE, GREEN, GUIDE, VERMILION
+from fairnoise.reports.render.parts import Figure, Heading, Part, Section, Table
+
+METHOD = (
+    "Each replicate draws a noisy sample, learns from it, and computes the classifier's gap and "
+    "error on the clean population. A few replicates at each of several sizes bracket the answer, "
+    "and the rest are drawn around it. The answer is where a curve through the sizes near it meets "
+    "the level, and its interval is that of the profile likelihood. The interval holds the Monte "
+    "Carlo error alone: another population would give another answer."
+)
+FORMULAS = (
+    "The normal approximation takes the classifier as fixed, with its corrected training gap at τ "
+    "and the rates of the largest variance. The VC bound holds at once for every classifier of a "
+    "class, by default the linear rules, on any population with these groups."
+)
+POINTS: dict[str, Any] = {"color": BLUE, "fmt": "o", "markersize": 4, "linewidth": 1}
+
+
+def _against_n(stored: dict[str, Any]) -> Figure:
+    curve, share = pd.DataFrame(stored["curve"]).astype(float), f"{100 * stored['confidence']:g}%"
+    plots = [("cost", "error added by the guarantee", stored["guarantee_cost"])]
+    if stored["margin"] is not None:
+        plots = [
+            ("share", "share of samples that meet the goal", stored["confidence"]),
+            ("gap_quantile", f"{share} quantile of the gap", stored["tau"] + stored["margin"]),
+        ]
+    if (excess := stored["excess_error"]) is not None:
+        plots.append(("excess_error_quantile", f"{share} quantile of the excess error", excess))
+    figure, places = panels(len(plots), size=(4.0, 3.2) if len(plots) == 2 else None)
+    for (column, words, level), ax in zip(plots, places, strict=True):
+        bars = Z * curve[f"{column}_mcse"]
+        if column == "share":
+            bars = curve[["low", "high"]].sub(curve[column], axis=0).abs().to_numpy().T
+        ax.errorbar(curve["n"], curve[column], bars, label="simulated", **POINTS)
+        ax.axhline(level, label="the level asked for", **GUIDE)
+        ax.set_title(f"level {level:g}", fontsize="small")
+        _mark_answer(stored, ax)
+        ax.set_xscale("log")
+        _log_ticks(ax.xaxis, ax.get_xlim())
+        label_axes(ax, "rows", words)
+    caption = "Each simulated size, with its 95% Monte Carlo interval."
+    return Figure("against_rows", caption, legend(figure))
+
+
+def _mark_answer(stored: dict[str, Any], ax: Axes) -> None:
+    if stored["n"] is not None:
+        ax.axvline(stored["n"], color=VERMILION, label=f"the answer, {stored['n']:,} rows")
+    if stored["low"] and stored["high"]:
+        ends = stored["low"], stored["high"]
+        ax.axvspan(*ends, color=VERMILION, alpha=0.15, linewidth=0, label="its 95% interval")
+    if stored["normal"]:
+        ax.axvline(stored["normal"], color=GREEN, linestyle=":", label="normal approximation")
+
+
+def _against_noise(table: pd.DataFrame) -> list[Figure]:
+    found = table.dropna(subset="n").astype(dict.fromkeys(("n", "low", "high", "normal"), float))
+    if found.empty:
+        return []
+    figure, (ax,) = panels()
+    rate, n = found["mean_noise_rate"], found["n"]
+    bars = found[["low", "high"]].sub(n, axis=0).abs().fillna(0).to_numpy().T
+    for end, marker, factor in (("low", "v", 1 / 1.5), ("high", "^", 1.5)):
+        if (is_open := found[end].isna()).any():
+            beyond = rate[is_open], factor * n[is_open]
+            ax.vlines(*beyond, n[is_open], color=BLUE, linewidth=1)
+            ax.plot(*beyond, marker, color=BLUE, fillstyle="none", label="an open end")
+    ax.errorbar(rate, n, bars, label="simulated", **POINTS | {"fmt": "o-"})
+    if found["normal"].notna().any():
+        ax.plot(rate, found["normal"], ":", color=GREEN, label="normal approximation")
+    for at, size in zip(rate[found["asked"]], n[found["asked"]], strict=True):
+        ring: dict[str, Any] = {"markersize": 11, "fillstyle": "none", "color": VERMILION}
+        ax.plot(at, size, "o", label=f"the answer, {size:,.0f} rows", **ring)
+        ax.axhline(size, color=VERMILION, linewidth=0.6)
+    ax.set_yscale("log")
+    _log_ticks(ax.yaxis, ax.get_ylim())
+    label_axes(ax, "mean of the groups' noise rates", "rows needed")
+    caption = "The rows for the same goal under less and more noise, with 95% intervals."
+    return [Figure("against_noise", caption, legend(figure))]
+
+
+def section(stored: dict[str, Any]) -> Section:
+    by_noise = pd.DataFrame(stored["by_noise"])
+    shown = by_noise.drop(columns="asked").dropna(axis="columns", how="all")
+    curve = pd.DataFrame(stored["curve"]).drop(columns=["low", "high"], errors="ignore")
+    parts: list[Part] = [
+        _against_n(stored),
+        METHOD,
+        *([FORMULAS] if stored["normal"] else []),
+        Heading("With less or more noise"),
+        *_against_noise(by_noise),
+        Table(
+            "by_noise",
+            "The rows needed, n, with its 95% interval; a dash is an open end, or no answer.",
+            shown,
+        ),
+        Heading("The search"),
+        Table("search", "Each simulated size.", curve),
+    ]
+    assumed = [f"{name.capitalize()}: {text}." for name, text in stored["assumptions"].items()]
+    findings = [stored["answer"], *assumed, *stored["notes"]]
+    return Section(findings, parts, title="Rows for a learned classifier")

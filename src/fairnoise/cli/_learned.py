@@ -1,0 +1,100 @@
+"""`fairnoise samplesize --learned`."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .._core.errors import warn
+from ._asked import TABLE_FORMAT, Asked
+
+if TYPE_CHECKING:
+    from fairnoise.benchmarks import Plugin
+
+_OPTIONS = [
+    click.option("--learned", is_flag=True, help="Simulate a classifier that is learned at --tau."),
+    click.option(
+        "--population",
+        metavar="NAME",
+        help="With --learned: a preset, a real table or a file.  [default: discrete]",
+    ),
+    click.option(
+        "--learner",
+        default="fair",
+        show_default=True,
+        metavar="NAME",
+        help="Or plugin, fairlearn, tree, boosted, FILE.py:NAME.",
+    ),
+    click.option("--estimator", metavar="NAME", help="Estimate the noise in each sample with it."),
+    click.option("--excess-error", type=float, help="The largest excess error allowed as well."),
+    click.option(
+        "--guarantee-cost",
+        type=float,
+        help="In place of --margin: the error that a guarantee of --tau may add.",
+    ),
+    click.option("--feature", metavar="COL", multiple=True, help="Learn from these columns only."),
+    click.option("--ignore", metavar="COL", multiple=True, help="Do not learn from this column."),
+    click.option("--replicates", type=int, help="About how many samples --learned simulates."),
+    click.option("--seed", type=int, default=0, show_default=True, help="The seed of --learned."),
+]
+_QUESTION = ("tau", "margin", "confidence", "excess_error", "guarantee_cost", "constraint")
+_SIMULATION = ("learner", "estimator", "vc_dimension", "replicates", "seed", "out", "full")
+_ENGINE = ("workers", "scheduler", "progress", "command")
+_KNOBS = ("base_rate", "label_rate1", "label_rate0")
+
+
+def learned_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command `learned`, and the options that only that question has."""
+    return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), function)
+
+
+def _table(asked: Asked, file: Path) -> Plugin:
+    from fairnoise.benchmarks.spec.own_tables import table_population
+
+    if asked["label"] is None or asked["group"] is None:
+        raise click.UsageError("With --learned, FILE needs --label and --group.")
+    if not asked["true_groups"]:
+        warn("the table's groups are taken as true, and the noise is added. `true_groups` says so")
+    columns = asked.take("label", "group", "groups", "positive", "ignore", *TABLE_FORMAT)
+    return table_population(columns | {"table": file, "features": asked["feature"] or None}, Path())
+
+
+def _source(asked: Asked) -> str | Plugin:
+    from fairnoise.simulator import population_names
+    from fairnoise.workflows.samplesize.learned.run import named_or_plugin
+
+    file, name = asked["file"], asked["population"]
+    if file is not None and name is not None:
+        raise click.UsageError("Give FILE or --population, not both.")
+    if name is not None and name not in population_names() and Path(name).is_file():
+        file = Path(name)
+    if file is not None:
+        return _table(asked, file)
+    return named_or_plugin("discrete" if name is None else name)
+
+
+def answer_learned(asked: Asked) -> None:
+    """Print the rows that a learned classifier needs."""
+    from dataclasses import replace
+
+    from fairnoise.simulator import MCNoise
+    from fairnoise.workflows.samplesize.learned.run import open_population, run_learned
+
+    if not asked["learned"] or asked["tau"] is None:
+        raise click.UsageError("--learned needs --tau.")
+    source = _source(asked)
+    knobs = {name: value for name, value in asked.take(*_KNOBS).items() if value is not None}
+    noise = asked.noise(open_population(source, knobs).n_groups)
+    if isinstance(noise, MCNoise) and noise.noisy_rate is None:
+        noise = replace(noise, noisy_rate=asked["noisy_rate"])
+    options, as_json = asked.take(*_QUESTION, *_SIMULATION, *_ENGINE), asked["as_json"]
+    asked.refuse_unused("--learned on this population and noise")
+    plan = run_learned(noise, population=source, knobs=knobs, **options)
+    click.echo(json.dumps(plan.to_dict(), indent=2, allow_nan=False) if as_json else plan)
+    if as_json and plan.report is not None:
+        click.echo(f"Report: {plan.report.path}", err=True)

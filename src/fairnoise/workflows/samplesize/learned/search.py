@@ -1,0 +1,115 @@
+"""Searching over n by simulation: a few replicates to bracket the answer, and many around it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from fairnoise._core.errors import InputError
+from fairnoise._core.seeds import draw_seed
+from fairnoise.benchmarks import Results, Study
+from fairnoise.benchmarks.performance.crossing import Crossing
+
+from .goals import Goal
+from .setting import Setting
+
+FEWEST_ROWS = 50
+REPLICATES, SECONDS = 2000, 17  # by default, the lesser of these, in rough CPU time
+PROBE_SHARE = 0.02  # of the replicates, at each size that is tried for a bracket
+ROUND_SHARES = (0.15, 0.35, 0.5)
+EXTRA_ROUNDS = 3  # for an answer that is still outside the sizes of the last round
+SPREAD, WINDOW = 1.8, 2.8  # factors from the centre: to a round's sizes, and to those fitted
+
+
+@dataclass(eq=False)
+class Search:
+    """`effort` multiplies the number of replicates, which is `replicates` if that is given."""
+
+    setting: Setting
+    goal: Goal
+    run: Callable[[Study], Results]
+    rng: np.random.Generator
+    replicates: int | None
+    effort: float
+    batches: list[pd.DataFrame] = field(default_factory=list)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Every replicate so far, indexed by its n."""
+        return pd.concat(self.batches)
+
+    def _total(self, n: int) -> float:
+        affordable = min(REPLICATES, SECONDS / self.setting.seconds(n))
+        return self.effort * (self.replicates or max(affordable, self.goal.least_replicates))
+
+    def _simulate(self, sizes: Sequence[int], replicates: float) -> pd.Series:
+        study = self.setting.study(sizes, max(2, round(replicates)), draw_seed(self.rng))
+        self.batches.append(self.goal.scores(self.run(study).table))
+        return self.batches[-1]["score"]
+
+    def _enough(self, n: int) -> bool:
+        replicates = max(self.goal.least_probe, PROBE_SHARE * self._total(n))
+        return self.goal.met(self._simulate([n], replicates))
+
+    def _bracket(self, n: int) -> float | None:
+        """A size near the answer; None if even the most rows are too few."""
+        most, factor = self.setting.most_rows, 2.0
+        low, high = 0, math.inf
+        n = min(max(n, FEWEST_ROWS), most)
+        while True:
+            low, high = (low, n) if self._enough(n) else (n, high)
+            if low == most:
+                return None
+            if high == FEWEST_ROWS:
+                return high
+            if high <= 3 * low:
+                return math.sqrt(low * high)
+            if low and high < math.inf:
+                n = round(math.sqrt(low * high))
+            else:
+                n = min(round(n * factor), most) if low else max(round(n / factor), FEWEST_ROWS)
+                factor *= 1.5
+
+    def _refine(self, centre: float) -> Crossing | None:
+        least, most = FEWEST_ROWS * SPREAD, self.setting.most_rows / SPREAD
+        shares = [*ROUND_SHARES, *ROUND_SHARES[1:2] * EXTRA_ROUNDS]
+        for done, share in enumerate(shares, 1):
+            centre = min(max(centre, least), most)
+            sizes = [round(centre * factor) for factor in (1 / SPREAD, 1, SPREAD)]
+            self._simulate(sizes, share * self._total(sizes[1]) / len(sizes))
+            scores = self.scores["score"].dropna()
+            near = scores[(scores.index >= centre / WINDOW) & (scores.index <= centre * WINDOW)]
+            if near.empty:
+                centre *= 2
+                continue
+            found = self.goal.crossing(near)
+            if done >= len(ROUND_SHARES):
+                if sizes[0] <= found.n <= sizes[-1]:
+                    return found
+                if found.n < sizes[0] == FEWEST_ROWS:
+                    high = None if found.high is None else max(found.high, FEWEST_ROWS)
+                    return Crossing(FEWEST_ROWS, None, high)
+            centre = min(max(found.n, centre / 2), centre * 2)
+        return None
+
+    def solve(self, start: int) -> Crossing | None:
+        """The rows that meet the goal; None if the search finds no such number."""
+        centre = self._bracket(start)
+        found = None if centre is None else self._refine(centre)
+        if not (last := self.batches[-1])["ok"].any():
+            raise InputError(f"every replicate failed: {last['reason'].mode()[0]}")
+        return found
+
+    def curve(self) -> pd.DataFrame:
+        """The goal's summary at each simulated size."""
+        return pd.DataFrame(
+            {
+                "n": n,
+                **self.goal.summary(rows),
+                "replicates": len(rows),
+                "failed": (~rows["ok"]).sum(),
+            }
+            for n, rows in self.scores.groupby(level=0)
+        )
