@@ -25,7 +25,14 @@ from .runner import run_checks as run_checks
 from .sample_size.count_draws import draw_gaps as draw_gaps
 from .sample_size.deviation import deviation_probability as deviation_probability
 from .sample_size.gap_setting import GapSetting as GapSetting
+from .sample_size.groups import GroupPlan as GroupPlan
+from .sample_size.groups import plan_groups as plan_groups
 from .sample_size.planning import margin_afforded as margin_afforded
 from .sample_size.planning import noise_afforded as noise_afforded
 from .sample_size.planning import rows_needed as rows_needed
+from .sample_size.power import PowerPlan as PowerPlan
+from .sample_size.power import plan_power as plan_power
+from .sample_size.proxy_quality import ProxyQuality as ProxyQuality
 from .sample_size.sample_plan import SamplePlan as SamplePlan
+from .sample_size.two_phase import ValidationPlan as ValidationPlan
+from .sample_size.two_phase import plan_validation as plan_validation

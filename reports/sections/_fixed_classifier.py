@@ -1,15 +1,21 @@
 """What the sections on a fixed classifier's corrected gap share."""
 
+import re
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
 from fairnoise.reports.plots.basic import Z, label_axes
-from fairnoise.reports.plots.style import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION
+from fairnoise.reports.plots.style import BLACK, BLUE, GREEN, GREY, GUIDE, ORANGE, VERMILION
 
 from ..summaries import measure
 
 MAX_PANELS = 9
+# The description of a study that is run around a planned n, which its plots then mark.
+PLANNED = "The plan has {n:,} rows."
+ANSWER: dict[str, Any] = {"marker": "*", "ms": 13, "color": VERMILION, "ls": "", "zorder": 5}
 FORMULAS = {
     "exact": ("exact", BLACK, "-"),
     "normal": ("normal approximation", GREY, ":"),
@@ -57,3 +63,19 @@ def draw(rows: pd.DataFrame, x: str, labels: tuple[str, str], title: str, ax: Ax
     ax.set(xscale="log", yscale="log")
     ax.set_title(title, fontsize="small", parse_math=False, wrap=True)
     label_axes(ax, *labels)
+
+
+def planned_rows(results: Results) -> int | None:
+    found = re.fullmatch(
+        PLANNED.replace("{n:,}", "([0-9,]+)"), results.manifest["study"]["description"]
+    )
+    return int(found[1].replace(",", "")) if found else None
+
+
+def mark(ax: Axes, levels: pd.Series, label: str, planned: int | None) -> None:
+    """Draw the level that is asked for, if the panel has just one, and the planned n on it."""
+    if levels.nunique() == 1:
+        level = float(levels.iloc[0])
+        ax.axhline(level, label=label, **GUIDE)
+        if planned is not None:
+            ax.plot(planned, level, label=f"the answer: {planned:,} rows", **ANSWER)

@@ -4,12 +4,20 @@ import pandas as pd
 
 from fairnoise.benchmarks import Results
 from fairnoise.benchmarks.spec.populations import RATE_AXES
-from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
+from fairnoise.reports.plots.basic import BANDS, add_legend, legend, lines, panels
 from fairnoise.reports.render.parts import Figure, Part, Section, Table
 
 from ..exponents import exponent_table, fit_exponent
 from ..summaries import slices
-from ._fixed_classifier import MAX_PANELS, beside_formulas, by_scenario, differing, draw
+from ._fixed_classifier import (
+    MAX_PANELS,
+    beside_formulas,
+    by_scenario,
+    differing,
+    draw,
+    mark,
+    planned_rows,
+)
 
 EXPLANATION = (
     "Each replicate draws many samples of n rows as counts. A miss is an estimate that is "
@@ -21,10 +29,11 @@ EXPLANATION = (
 def section(results: Results) -> Section:
     misses, kept = by_scenario(results, "miss_rate"), by_scenario(results, "margin_kept")
     axes = [axis for axis in differing(misses, results) if axis != "n"]
-    groups = slices(misses, axes or ["known"])
+    groups, planned = slices(misses, axes or ["known"]), planned_rows(results)
     tails, places = panels(min(len(groups), MAX_PANELS), sharey=True)
     for (title, rows), ax in zip(groups, places, strict=False):
         draw(rows, "n", ("sample size n", "probability of a miss"), title, ax)
+        mark(ax, 1 - rows["confidence"], "level: 1 − confidence", planned)
         ax.set_ylim(1e-5, 2)
 
     # The margin asked for does not change the samples, so one value of it stands for all.
@@ -39,6 +48,9 @@ def section(results: Results) -> Section:
             [part.assign(noise=name) for name, part in slices(rows, noise or ["known"])]
         )
         lines(named, "n", "noise", ylabel="margin kept", logx=True, logy=True, ax=ax)
+        if planned is not None:
+            mark(ax, rows["margin"], "margin asked for", planned)
+            add_legend(ax)
         ax.set_title(title, fontsize="small", parse_math=False, wrap=True)
     fits = {title: fit for title, rows in families if (fit := fit_exponent(rows, "n", noise))}
 

@@ -6,11 +6,20 @@ from fairnoise.benchmarks import Results
 from fairnoise.benchmarks.performance.words import plus_minus
 from fairnoise.benchmarks.spec.populations import RATE_AXES
 from fairnoise.reports.plots.basic import BANDS, legend, panels
+from fairnoise.reports.plots.style import GUIDE
 from fairnoise.reports.render.parts import Figure, Formula, Part, Section, Table
 
 from ..exponents import exponent_table, fit_exponent
 from ..summaries import slices
-from ._fixed_classifier import MAX_PANELS, beside_formulas, by_scenario, differing, draw
+from ._fixed_classifier import (
+    ANSWER,
+    MAX_PANELS,
+    beside_formulas,
+    by_scenario,
+    differing,
+    draw,
+    planned_rows,
+)
 
 EXPLANATION = (
     "Each replicate bisects on n, drawing fresh samples as counts at every step, until the share "
@@ -38,6 +47,12 @@ def section(results: Results) -> Section:
     figure, places = panels(min(len(groups), MAX_PANELS), sharey=True)
     for (title, rows), ax in zip(groups, places, strict=False):
         draw(rows, "scale", ("scale", "rows needed"), title, ax)
+        if (planned := planned_rows(results)) is not None:
+            # The plan's own noise is the study's first case.
+            own = results.scenarios.iloc[0]
+            aim = f"rows for ±{own['margin']:.3g} at {own['confidence']:.4g} confidence"
+            ax.axhline(planned, label=aim, **GUIDE)
+            ax.plot(own["scale"], planned, label=f"the answer: {planned:,} rows", **ANSWER)
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
         ax.xaxis.set_major_formatter(FormatStrFormatter("%g"))
         ax.xaxis.set_minor_locator(NullLocator())

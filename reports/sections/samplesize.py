@@ -2,25 +2,88 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from fairnoise.reports.render.parts import Section, Table
+from fairnoise.reports.plots.basic import BANDS, Z, _log_ticks, label_axes, legend, panels
+from fairnoise.reports.plots.style import BLUE, COLOURS, GUIDE
+from fairnoise.reports.render.parts import Figure, Part, Section, Table
 
+from ._fixed_classifier import ANSWER
+
+# What a question takes for granted, beside the numbers in its table.
 SCOPE = (
-    "The margin is for the corrected gap of one classifier that was not fitted on these rows, "
-    "unless the method is the uniform bound. The rows are independent, and the noise follows the "
-    "stated model."
+    "the rows are independent, the noise follows the stated model, and the classifier was not "
+    "fitted on these rows"
+)
+UNIFORM_SCOPE = "the rows are independent, and the noise follows the stated model"
+TWO_PHASE_SCOPE = (
+    "the rows are independent, the classifier was not fitted on them, and those to validate are "
+    "drawn at random with the stated chances. A wrong guess of the noise changes the margin, and "
+    "does not bias the estimate"
+)
+ASSUMED = (
+    *("noise", "constraint", "P(Ã=1)", "true shares", "label rates", "classifier's rates"),
+    *("pilot", "group 1"),
 )
 
 
+def _answer(plan: dict[str, Any]) -> str:
+    if "sentence" in plan:
+        return str(plan["sentence"])
+    (title, answer), *assumed = plan["facts"].items()
+    given = ", ".join(f"{name} {value}" for name, value in assumed[:2])
+    return f"{title}: {answer}, for {given} and {plan['facts']['confidence']} confidence."
+
+
+def _assumptions(plan: dict[str, Any]) -> list[str]:
+    scope = UNIFORM_SCOPE if plan["method"] == "vc" else SCOPE
+    facts = "; ".join(f"{name}: {text}" for name, text in plan["facts"].items() if name in ASSUMED)
+    return [
+        f"It is for this setting. {facts[:1].upper()}{facts[1:]}.",
+        f"It assumes that {TWO_PHASE_SCOPE if 'chances' in plan else scope}.",
+    ]
+
+
+def _figure(curve: dict[str, Any]) -> Figure:
+    figure, (ax,) = panels()
+    for (label, points), colour in zip(curve["lines"].items(), COLOURS[::2], strict=False):
+        ax.plot(*np.transpose(points), color=colour, linewidth=1.4, label=label)
+    if curve["simulated"]:
+        x, y, errors = np.transpose(curve["simulated"])
+        ax.errorbar(x, y, Z * errors, fmt="o", color=BLUE, markersize=3.5, label="simulated")
+    ax.axhline(curve["level"], label=curve["level_label"], **GUIDE)
+    ax.plot(*curve["answer"], label=curve["answer_label"], **ANSWER)
+    drawn = np.vstack(list(curve["lines"].values()))
+    ax.set(**{f"{curve['logarithmic']}scale": "log"})
+    _log_ticks(
+        *((ax.xaxis, drawn[:, 0]) if curve["logarithmic"] == "x" else (ax.yaxis, drawn[:, 1]))
+    )
+    label_axes(ax, curve["xlabel"], curve["ylabel"])
+    caption = curve["caption"] + (f" {BANDS}" if curve["simulated"] else "")
+    return Figure(curve["name"], caption, legend(figure))
+
+
+def _tables(plan: dict[str, Any]) -> list[Table]:
+    frame = pd.DataFrame(plan["facts"].items(), columns=["quantity", "setting"])
+    tables = [Table("answer", "The answer, and what it assumes.", frame)]
+    if "chances" in plan:
+        caption = "Which rows to validate: draw each at random, with the chance of its kind."
+        tables.append(Table("chances", caption, pd.DataFrame(plan["chances"]).round(6)))
+    if "standard_errors" in plan:
+        columns = {
+            "group": list(map(str, plan["groups"])),
+            "true share": plan["shares"],
+            "standard error": plan["standard_errors"],
+        }
+        caption = f"The precision of each group's corrected rate, with {plan['n']:,} rows."
+        tables.append(Table("groups", caption, pd.DataFrame(columns)))
+    return tables
+
+
 def section(stored: dict[str, Any]) -> Section:
-    findings, tables = [], []
-    for plan in stored["plans"]:
-        (title, answer), *assumed = plan["facts"].items()
-        given = ", ".join(f"{name} {value}" for name, value in assumed[:2])
-        findings.append(
-            f"{title}: {answer}, for {given} and {plan['facts']['confidence']} confidence."
-        )
-        frame = pd.DataFrame(plan["facts"].items(), columns=["quantity", "setting"])
-        tables.append(Table("answer", "The answer, and what it assumes.", frame))
-    return Section(findings, [*filter(None, [stored["note"], SCOPE]), *tables], title="The answer")
+    plans = stored["plans"]
+    parts: list[Part] = [table for plan in plans for table in _tables(plan)]
+    parts += map(_figure, stored.get("curves", ()))
+    findings = [*map(_answer, plans), *_assumptions(plans[0]), *filter(None, [stored["note"]])]
+    return Section(findings, parts, title=stored.get("title", "The answer"))

@@ -7,6 +7,7 @@ from fairnoise._core.errors import InputError
 
 from .exact_tail import TIE
 from .gap_setting import EventRates, GapSetting, Rates
+from .observed_event import draw_counts
 
 MAX_ROWS = 10**18
 
@@ -14,8 +15,7 @@ MAX_ROWS = 10**18
 def corrected_gaps(setting: GapSetting, totals: Ints, counts: Ints, losses: Ints) -> Floats:
     """Each event's noisy gap over its scale, shaped (..., events); NaN where it is undefined.
 
-    `totals[..., j]` counts the rows of observed group j, `counts[..., event, j]` those of them in
-    the event, and `losses[..., event, j]` those with a loss of 1.
+    The arguments are the fields of `Counts`.
     """
     gaps = []
     for index, event in enumerate(setting.events):
@@ -47,17 +47,9 @@ def draw_gaps(
         raise InputError("drawing gaps needs the classifier's rate1 and rate0")
     if (n := check_count("n", n)) > MAX_ROWS:
         raise InputError(f"n must be at most {MAX_ROWS:.0e}; got {n}")
-    first = events[0]
-    ones = generator.binomial(n, first.totals[1], check_count("size", size))
-    totals = np.column_stack([n - ones, ones])
-    inside = (
-        totals
-        if first.whole
-        else generator.binomial(totals, np.minimum(first.shares / first.totals, 1))
-    )
-    counts = np.stack([inside, totals - inside][: len(events)], axis=1)
-    noisy = [event.noisy_rates(*pair) for event, pair in zip(events, rates, strict=True)]
-    return corrected_gaps(setting, totals, counts, generator.binomial(counts, np.clip(noisy, 0, 1)))
+    noisy = [event.noisy_pair(*pair) for event, pair in zip(events, rates, strict=True)]
+    counts = draw_counts(events, n, np.clip(noisy, 0, 1), check_count("size", size), generator)
+    return corrected_gaps(setting, *counts)
 
 
 def draw_errors(setting: GapSetting, n: int, rates: Rates, *, size: int, rng: Seed) -> Floats:

@@ -51,7 +51,7 @@ def _hit(event: GapEvent, rows: int, rates: tuple[float, float], margin: float) 
         else event.curve(ones / (rows - ones))
     )
     usable = np.flatnonzero(scales > TIE)
-    gap, (noisy0, noisy1) = rates[0] - rates[1], event.noisy_rates(*rates)
+    gap, (noisy0, noisy1) = rates[0] - rates[1], event.noisy_pair(*rates)
     hit, step = 0.0, max(1, TERMS_AT_ONCE // int(2 * _half_width(rows, 0.5)))
     for part in (usable[i : i + step] for i in range(0, len(usable), step)):
         n1, n0, scale = ones[part], rows - ones[part], scales[part]

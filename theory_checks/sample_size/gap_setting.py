@@ -22,6 +22,8 @@ from fairnoise.simulator.measures.registry import get_constraint
 from fairnoise.simulator.noise.known import check_known
 from fairnoise.simulator.noise.unmixing import two_group_scale
 
+from .observed_event import ObservedEvent, pair_variances
+
 # The clean (rate1, rate0) of the loss, for each event of the constraint.
 Rates: TypeAlias = tuple[tuple[float, float], ...]
 # One group's rate: the same in every event, one for each, or None for the worst case.
@@ -36,32 +38,27 @@ class ScaleCurve:
         kept0, gained0, gained1, kept1 = map(float, forward.flat)
         self.flat = gained0 == gained1 == 0
         # The curve is a constant less (rise / ratio + fall × ratio) / determinant.
-        self._rise, self._fall = gained1 * kept1, kept0 * gained0
-        self._determinant = kept0 * kept1 - gained0 * gained1
-        self.peak = math.sqrt(self._rise / self._fall) if self._fall else math.inf
+        rise, fall = gained1 * kept1, kept0 * gained0
+        self.peak = math.sqrt(rise / fall) if fall else math.inf
 
     def __call__(self, ratio: Floats) -> Floats:
         return np.asarray(two_group_scale(self.forward, 1, ratio))
 
-    def slope(self, ratio: float) -> float:
-        """The derivative with respect to log(ratio)."""
-        return (self._rise / ratio - self._fall * ratio) / self._determinant
-
 
 @dataclass(frozen=True, eq=False)
-class GapEvent:
-    """The rows on which one gap is measured. Arrays are indexed by the observed group j.
+class GapEvent(ObservedEvent):
+    """An event of two groups, whose gap the noise shrinks by one factor, the scale.
 
     The scale is `curve(ratio)`. With `flips`, a sample estimates the ratio by the event's two
     counts; without, by those counts as shares of their observed groups.
     """
 
     noise: MCNoise
-    shares: Floats
-    totals: Floats
     curve: ScaleCurve
-    flips: bool
-    whole: bool
+
+    @property
+    def flips(self) -> bool:
+        return self.unmixing.from_flips
 
     @property
     def ratio(self) -> float:
@@ -72,20 +69,15 @@ class GapEvent:
     def scale_known(self) -> bool:
         return (self.whole and not self.flips) or self.curve.flat
 
-    def noisy_rates(self, rate1: Any, rate0: Any) -> tuple[Any, Any]:
+    def noisy_pair(self, rate1: Any, rate0: Any) -> tuple[Any, Any]:
         """The mean loss in observed groups 0 and 1."""
         gap = rate1 - rate0
         return rate0 + self.noise.beta * gap, rate1 - self.noise.alpha * gap
 
     def variance(self, rate1: Any, rate0: Any) -> Any:
         """n times the corrected gap's variance in large samples, by the delta method."""
-        scale = self.noise.scale
-        noisy = self.noisy_rates(rate1, rate0)
-        sampling = sum(q * (1 - q) / share for q, share in zip(noisy, self.shares, strict=True))
-        # Given the counts the noisy gap is unbiased, so the scale's error is uncorrelated with it.
-        log_ratio = (1 / self.shares).sum() - (0 if self.flips else (1 / self.totals).sum())
-        slope = self.curve.slope(self.ratio)
-        return (sampling + (rate1 - rate0) ** 2 * slope**2 * log_ratio) / scale**2
+        rates = np.stack([rate0, rate1], axis=-1)
+        return pair_variances(self.covariance(rates))[..., 0, 1]
 
 
 @dataclass(frozen=True)
@@ -109,7 +101,10 @@ class GapSetting:
 
     def __post_init__(self) -> None:
         if (k := len(check_known(self.noise).errors)) != 2:
-            raise InputError(f"a sample size needs the noise of two groups; this one has {k}")
+            raise InputError(
+                f"this question needs the noise of two groups, and this one has {k}. For more "
+                "groups, a margin can be planned from their true `shares`"
+            )
         for name in ("noisy_rate", "base_rate", "label_rate1", "label_rate0"):
             if getattr(self, name) is not None:
                 check_rate(name, getattr(self, name))
@@ -163,9 +158,57 @@ class GapSetting:
             p1, p0 = (float(p if label else 1 - p) for p in (self.label_rate1, self.label_rate0))
             within, shares = noise.given_label(p1, p0), totals * (noise.mixing @ [p0, p1])
         part = self.noise.unmixing(shares, totals, label)
-        return GapEvent(
-            within, shares, totals, ScaleCurve(part.forward), part.from_flips, label is None
-        )
+        return GapEvent(part, shares, totals, label is None, within, ScaleCurve(part.forward))
+
+    def check_one_gap(self, question: str) -> None:
+        if len(self.events) > 1:
+            raise InputError(
+                f"{question} is planned for one gap, and {self.constraint} has two: plan "
+                "equal_opportunity and false_positive_rate, each on its own"
+            )
+
+    def facts(self, *, scale: bool = True) -> dict[str, str]:
+        """The setting in words."""
+        mixture, events = self.mixture, get_constraint(self.constraint).events
+        noise = f"α = {mixture.alpha:.4g}, β = {mixture.beta:.4g}"
+        if flips := self.flips:
+            plus, minus = flips.rho_plus, flips.rho_minus
+            noise = f"flip rates ρ₊ = {plus:.4g}, ρ₋ = {minus:.4g} (ε = {flips.epsilon:.4g})"
+        facts = {
+            "noise": noise,
+            "constraint": self.constraint,
+            "P(Ã=1)": f"{mixture.noisy_rate:.4g}",
+        }
+        if scale:
+            facts["scale"] = "; ".join(
+                f"{event.noise.scale:.4g}{'' if event.whole else f' within {name}'}, "
+                + ("known" if event.scale_known else "estimated from the sample")
+                for name, event in zip(events, self.events, strict=True)
+            )
+        if not self.events[0].whole:
+            facts["label rates"] = (
+                f"{self.label_rate1:.4g} in group 1, {self.label_rate0:.4g} in group 0"
+            )
+        return facts
+
+    def noise_rates(self) -> dict[str, Any]:
+        """The noise in each of its forms, as plain numbers."""
+        mixture = self.mixture
+        rates: dict[str, Any] = mixture.parameters | {"scale": mixture.scale}
+        if flips := self.flips:
+            epsilon = flips.epsilon if math.isfinite(flips.epsilon) else None
+            rates |= flips.parameters | {"epsilon": epsilon}
+        return rates
+
+    def to_dict(self) -> dict[str, Any]:
+        """The setting in plain JSON types."""
+        return self.noise_rates() | {
+            "constraint": self.constraint,
+            "noisy_rate": self.mixture.noisy_rate,
+            "label_rate1": self.label_rate1,
+            "label_rate0": self.label_rate0,
+            "scale_estimated": not all(event.scale_known for event in self.events),
+        }
 
     def rates(self, rate1: EventRates, rate0: EventRates) -> Rates | None:
         """A classifier's clean rates: numbers, or one for each event. None for the worst case."""

@@ -21,6 +21,8 @@ from .search import least_passing
 
 # "auto" sums exactly up to this many terms, about 7,000 rows with balanced groups.
 AUTO_TERMS = 2.6e5
+# A search takes some 40 sums, so "exact" is refused where each has more terms than this.
+SEARCH_TERMS = 2e6
 # The exact worst case looks at as many pairs of rates as this many terms pay for.
 RATE_TERMS, MAX_RATES, RATE_ROUNDS = 2e6, 150, 3
 # The exact probability saw-tooths in n, so an answer must hold for this many more rows too.
@@ -105,6 +107,11 @@ def _plan(
     # Simulation can tell only where it expects a fair number of misses.
     can_simulate = x is not None and near[1] < MAX_ROWS / 100 and level * SIMULATIONS >= 30
     simulated = None
+    if method == "exact" and SEARCH_TERMS < exact_terms(*near[:2]) < math.inf:
+        raise InputError(
+            f"searching exact sums near {near[1]:,} rows would run long. Use the method 'auto', "
+            "which takes the normal approximation and checks it by simulation"
+        )
     if method == "exact" or (method == "auto" and quick):
         used, (x, rates) = "exact", solver.solve_exactly(start if x is None else x)
     elif used == "normal" and can_simulate:
@@ -137,7 +144,7 @@ def _standard_error(share: float) -> float:
     return math.sqrt(share * (1 - share) / SIMULATIONS)
 
 
-def _check_margin(margin: float) -> float:
+def check_margin(margin: float) -> float:
     if not MIN_MARGIN <= check_positive("margin", margin) <= 2:
         raise InputError(
             f"margin must be from {MIN_MARGIN:g} to 2, as in 0.05 for five points; got {margin}"
@@ -164,7 +171,7 @@ def rows_needed(setting: GapSetting, margin: float, **options: Any) -> SamplePla
     3199
     """
     check_instance("setting", setting, GapSetting)
-    margin = _check_margin(margin)
+    margin = check_margin(margin)
     return _plan(
         "n", lambda n: (setting, n, margin) if n else None, 1000, int(MAX_SEARCH), **options
     )
@@ -184,7 +191,7 @@ def noise_afforded(setting: GapSetting, n: int, margin: float, **options: Any) -
     whose `epsilon` is the most privacy. The options are those of `rows_needed`.
     """
     check_instance("setting", setting, GapSetting)
-    n, margin = check_count("n", n), _check_margin(margin)
+    n, margin = check_count("n", n), check_margin(margin)
 
     def pose(kept: float) -> Question | None:
         try:

@@ -65,7 +65,7 @@ def bound_miss(
         if method == "hoeffding":
             tail = 2 * hoeffding_tail(left, ranges)
         elif method == "bernstein":
-            noisy = np.array(event.noisy_rates(*(pair or (0.5, 0.5))))
+            noisy = np.array(event.noisy_pair(*(pair or (0.5, 0.5))))
             variance = (noisy * (1 - noisy)) @ (1 / counts)
             tail = 2 * bernstein_tail(left, variance, 1 / counts.min(axis=0))
         else:

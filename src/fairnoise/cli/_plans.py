@@ -7,98 +7,208 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .._core.errors import InputError
+from .._core.errors import InputError, warn
 from ._asked import ENGINE, TABLE_FORMAT, Asked
 from ._options import finish
 
 if TYPE_CHECKING:
     from fairnoise.simulator import KnownNoise
-    from fairnoise.theory_checks import SamplePlan
+    from fairnoise.theory_checks import GapSetting
+    from fairnoise.theory_checks.sample_size.plan import Plan
 
 DEFAULT_NOISY_RATE = 0.5
-_RATES = ("noisy_rate", "base_rate", "label_rate1", "label_rate0", "rate1", "rate0")
-_COLUMNS = ("group", "label", "prediction", "true_groups", "groups", "positive")
+_POPULATION = ("noisy_rate", "base_rate", "label_rate1", "label_rate0")
+_RATES = ("rate1", "rate0")
+_COLUMNS = ("group", "label", "prediction", "groups", "positive")
+_STUDY_OPTIONS = ("full", "workers", "scheduler", "retry", "replace")
+# Each option that lists all the groups, and the options of groups 0 and 1 that it stands for.
+_LISTS = {
+    "shares": (None, "base_rate"),
+    "rates": ("rate0", "rate1"),
+    "label_rates": ("label_rate0", "label_rate1"),
+}
 
 
-def _take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: options.pop(name) for name in names}
+def _pilot(asked: Asked) -> tuple[dict[str, Any], str]:
+    """What FILE says of the groups and the classifier, and a sentence on it."""
+    if asked["file"] is None:
+        if asked.given(*_COLUMNS, "true_groups", *TABLE_FORMAT):
+            raise click.UsageError("The options for a table's columns need FILE.")
+        return {}, ""
+    if asked["group"] is None:
+        raise click.UsageError("FILE needs --group.")
+    if not asked.states_noise and not asked["true_groups"]:
+        raise click.UsageError("Give the noise that FILE's groups have, or --true-groups.")
+    from fairnoise.workflows.samplesize.pilot_table import read_pilot
+
+    from .._core.tables import TableFormat
+
+    found, note = read_pilot(
+        asked["file"],
+        asked.noise,
+        asked["constraint"],
+        form=TableFormat(**asked.take(*TABLE_FORMAT)),
+        **asked.take(*_COLUMNS, "true_groups"),
+    )
+    if twice := asked.given("shares", *found.keys() - {"noise"}):
+        raise click.UsageError(f"FILE gives {twice[0]}; leave it out.")
+    return found, note
 
 
-def _plans(
-    noise: KnownNoise,
-    constraint: str,
-    n: int | None,
-    margin: float | None,
-    rates: dict[str, Any],
-    **how: Any,
-) -> list[SamplePlan]:
+def _two_groups(asked: Asked, found: dict[str, Any]) -> dict[str, Any]:
+    """The shares and rates of two groups, from the options and from what a pilot `found`."""
+    values = asked.take(*_POPULATION, *_RATES) | found
+    for name, singles in _LISTS.items():
+        if (numbers := asked[name]) is None and name not in found:
+            continue
+        if name in found or len(numbers) != 2:
+            raise click.UsageError(
+                "This question is for two groups. For more, give --shares or FILE, and --margin."
+            )
+        if name == "shares" and abs(sum(numbers) - 1) > 1e-6:
+            raise click.UsageError(f"--shares must sum to 1; got {sum(numbers):g}.")
+        for single, number in zip(singles, numbers, strict=True):
+            if single is not None and values[single] is not None:
+                raise click.UsageError(f"{asked.given(name)[0]} repeats FILE or another option.")
+            values |= {single: number} if single else {}
+    return values
+
+
+def _setting(noise: KnownNoise, constraint: str, values: dict[str, Any]) -> GapSetting:
+    """The setting, with balanced observed groups unless a share is known."""
     import numpy as np
 
-    from fairnoise.simulator import CCNoise
-    from fairnoise.theory_checks import GapSetting, margin_afforded, noise_afforded, rows_needed
+    from fairnoise.theory_checks import GapSetting
 
-    how |= _take(rates, ("rate1", "rate0"))
-    if rates["noisy_rate"] is None and rates["base_rate"] is None:
-        true_shares = noise.joint(np.array([1 - DEFAULT_NOISY_RATE, DEFAULT_NOISY_RATE])).sum(
-            axis=1
-        )
-        if true_shares.min() < 1e-12:
+    population = {name: values[name] for name in _POPULATION}
+    shares = values["noisy_rate"], values["base_rate"], getattr(noise, "noisy_rate", None)
+    if set(shares) == {None} and noise.n_groups == 2:
+        joint = noise.joint(np.array([1 - DEFAULT_NOISY_RATE, DEFAULT_NOISY_RATE]))
+        if joint.sum(axis=1).min() < 1e-12:
             raise InputError(
                 f"these flip rates cannot give the default P(Ã=1) = {DEFAULT_NOISY_RATE}: give "
                 "--noisy-rate or --base-rate"
             )
-        rates["noisy_rate"] = DEFAULT_NOISY_RATE
-    setting = GapSetting(noise, constraint, **rates)
-    if n is not None and margin is not None:
-        flips = GapSetting(CCNoise(0.0, 0.0), constraint, **rates)
-        return [noise_afforded(kind, n, margin, **how) for kind in (setting, flips)]
-    if n is not None:
-        return [margin_afforded(setting, n, **how)]
-    return [rows_needed(setting, margin or 0.0, **how)]
+        population["noisy_rate"] = DEFAULT_NOISY_RATE
+    elif shares[2] is not None and shares[:2] != (None, None):
+        noise = noise.with_errors(noise.errors)  # The stated share replaces the noise file's.
+    setting = GapSetting(noise, constraint, **population)
+    if setting.events[0].whole and {values["label_rate1"], values["label_rate0"]} != {None}:
+        warn(f"the label rates are not used, since {constraint} does not look within a label")
+    return setting
 
 
-def answer_margin(asked: Asked) -> None:
-    file, n, margin, constraint, as_json, out = asked.take(
-        "file", "n", "margin", "constraint", "as_json", "out"
-    ).values()
-    rates, columns, form = asked.take(*_RATES), asked.take(*_COLUMNS), asked.take(*TABLE_FORMAT)
-    how, options = asked.take("confidence", "method", "vc_dimension"), asked.take(*ENGINE)
-    noise, stated, note = asked.noise(), asked.states_noise, ""
-    asked.refuse_unused("the margin of a fixed classifier")
-    if how["vc_dimension"] is not None and how["method"] == "auto":
-        how["method"] = "vc"
-    if (n is None and margin is None) or (n is not None and margin is not None and stated):
-        raise click.UsageError("Give two of --n, --margin and the noise; the third is the answer.")
-    if file is None:
-        if any(columns.values()) or any(form.values()):
-            raise click.UsageError("The options for a table's columns need FILE.")
-    elif columns["group"] is None:
-        raise click.UsageError("FILE needs --group.")
-    elif not stated and not columns["true_groups"]:
-        raise click.UsageError("Give the noise that FILE's groups have, or --true-groups.")
-    else:
-        from fairnoise.workflows.samplesize.pilot_table import read_pilot
+def _finish_asking(asked: Asked, question: str) -> None:
+    asked.take("as_json", "out", "progress", "command")
+    asked.refuse_unused(question)
 
-        from .._core.tables import TableFormat
 
-        found, note = read_pilot(file, noise, constraint, form=TableFormat(**form), **columns)
-        if twice := [name for name in found if rates[name] is not None]:
-            raise click.UsageError(f"FILE gives --{twice[0].replace('_', '-')}; leave it out.")
-        rates |= found
-
-    plans = _plans(noise, constraint, n, margin, rates, **how)
-    if as_json:
+def _show(
+    asked: Asked, plans: list[Plan], note: str, engine: tuple[str, ...] = ("command",)
+) -> None:
+    """Print the answer, and write its report with the `engine` options if one is wanted."""
+    if asked["as_json"]:
         answer = plans[0].to_dict() | ({"flips": plans[1].to_dict()} if plans[1:] else {})
-        click.echo(
-            json.dumps(answer | ({"table": note} if note else {}), indent=2, allow_nan=False)
-        )
+        answer |= {"table": note} if note else {}
+        click.echo(json.dumps(answer, indent=2, allow_nan=False))
     else:
         click.echo("\n".join(filter(None, [*map(str, plans), note])))
-    if out is not None:
+    if asked["out"] is not None:
         from fairnoise.workflows.samplesize.report import sample_size_report
 
-        report = sample_size_report(plans, out, note=note, **options)
-        if as_json:
+        report = sample_size_report(plans, asked["out"], note=note, **asked.take(*engine))
+        if asked["as_json"]:
             click.echo(report, err=True)
             raise SystemExit(0 if report.ok else 1)
         finish(report)
+
+
+def answer_margin(asked: Asked) -> None:
+    """Two of the rows, the margin and the noise give the third."""
+    from fairnoise.simulator import CCNoise
+    from fairnoise.theory_checks import margin_afforded, noise_afforded, rows_needed
+
+    n, margin = asked["n"], asked["margin"]
+    if (n is None and margin is None) or (None not in (n, margin) and asked.states_noise):
+        raise click.UsageError("Give two of --n, --margin and the noise; the third is the answer.")
+    found, note = _pilot(asked)
+    if "shares" in found:
+        return _answer_groups(asked, found, note)
+    noise, values = asked.noise(), _two_groups(asked, found)
+    how = asked.take("confidence", "method", "vc_dimension") | {k: values[k] for k in _RATES}
+    if how["vc_dimension"] is not None and how["method"] == "auto":
+        how["method"] = "vc"
+    setting = _setting(noise, asked["constraint"], values)
+    asked.take(*ENGINE)
+    _finish_asking(asked, "the margin of a fixed classifier")
+    if asked["out"] is None and (idle := asked.given(*_STUDY_OPTIONS)):
+        warn(f"{', '.join(idle)} is not used without --out")
+
+    plans: list[Plan]
+    if n is None:
+        plans = [rows_needed(setting, margin, **how)]
+    elif margin is None:
+        plans = [margin_afforded(setting, n, **how)]
+    else:
+        flips = _setting(CCNoise(0.0, 0.0), setting.constraint, values)
+        plans = [noise_afforded(kind, n, margin, **how) for kind in (setting, flips)]
+    return _show(asked, plans, note, ENGINE)
+
+
+def _answer_groups(asked: Asked, found: dict[str, Any], note: str) -> None:
+    from fairnoise.theory_checks import plan_groups
+
+    arguments = asked.take(*_LISTS, "margin", "n", "constraint", "confidence", "method") | found
+    _finish_asking(asked, "many groups")
+    _show(asked, [plan_groups(**arguments)], note)
+
+
+def answer_groups(asked: Asked) -> None:
+    """The rows or the margin for all pairs of the groups that --shares lists."""
+    from fairnoise.workflows.samplesize.pilot_table import stated_order
+
+    if len(asked["shares"]) < 2:
+        raise click.UsageError("--shares needs two groups or more, as in 0.6,0.3,0.1.")
+    noise = asked.noise(len(asked["shares"]))
+    _answer_groups(asked, {"noise": noise.named(stated_order(noise, asked["groups"]))}, "")
+
+
+def answer_power(asked: Asked) -> None:
+    """Two of the gap, the power and the rows give the third."""
+    from fairnoise.theory_checks import plan_power
+
+    found, note = _pilot(asked)
+    values = _two_groups(asked, found)
+    question = asked.take("gap", "power", "n", "tau", "confidence", "method")
+    rates = {name: found[name][0] if name in found else values[name] for name in _RATES}
+    if "rate1" in found and (asked.given("gap") or len(asked.given("n", "power")) == 2):
+        rates["rate1"], note = None, f"{note} Of the classifier's rates, only group 0's is used."
+    setting = _setting(asked.noise(), asked["constraint"], values)
+    _finish_asking(asked, "a question on power")
+    _show(asked, [plan_power(setting, **question, **rates)], note)
+
+
+def answer_validation(asked: Asked) -> None:
+    """The cheapest two-phase design."""
+    from fairnoise.theory_checks import ProxyQuality, plan_validation
+
+    question = asked.take("margin", "cost_noisy", "cost_true", "confidence")
+    if None in question.values():
+        raise click.UsageError("A two-phase design needs --margin, --cost-noisy and --cost-true.")
+    proxy: GapSetting | ProxyQuality
+    if asked["file"] is not None and asked["true_group"] is not None:
+        from fairnoise.workflows.samplesize.proxy_pilot import read_proxy_pilot
+
+        names = ("true_group", "group_proba", "constraint", *_COLUMNS, *_RATES, *TABLE_FORMAT)
+        pilot = asked.take(*names)
+        _finish_asking(asked, "a pilot that has true groups")
+        proxy, note = read_proxy_pilot(asked["file"], **pilot), ""
+    else:
+        if asked.given("true_group", "group_proba"):
+            raise click.UsageError("To measure a proxy, give FILE and its --true-group.")
+        found, note = _pilot(asked)
+        values = _two_groups(asked, found)
+        question |= {name: found[name][0] if name in found else values[name] for name in _RATES}
+        proxy = _setting(asked.noise(), asked["constraint"], values)
+        _finish_asking(asked, "a two-phase design")
+    _show(asked, [plan_validation(proxy, **question)], note)

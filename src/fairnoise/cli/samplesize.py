@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from . import _plans
+from . import _learned, _plans
 from ._asked import Asked
 from ._options import engine_options
 from ._table_options import table_options
@@ -14,7 +14,23 @@ from ._table_options import table_options
 
 def _question(asked: Asked) -> Callable[[Asked], None]:
     """The function that answers what the options ask."""
-    return _plans.answer_margin
+    if asked.given("learned"):
+        return _learned.answer_learned
+    if asked.given("cost_noisy", "cost_true"):
+        return _plans.answer_validation
+    if asked.given("gap", "power", "tau"):
+        return _plans.answer_power
+    return _plans.answer_groups if asked.given("shares") else _plans.answer_margin
+
+
+def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part) for part in text.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers such as 0.6,0.3,0.1") from None
+
+
+_BY_GROUP: dict[str, Any] = {"metavar": "P,P,...", "callback": _numbers}
 
 
 @click.command("samplesize")
@@ -22,6 +38,10 @@ def _question(asked: Asked) -> Callable[[Asked], None]:
 @click.option("--margin", type=float, help="The largest error allowed in the corrected gap.")
 @click.option("--n", type=int, help="The number of rows.")
 @click.option("--tau", type=float, help="The tolerance: the largest true gap allowed.")
+@click.option("--gap", type=float, help="The true gap, group 1 minus group 0, for a test's power.")
+@click.option("--power", type=float, help="The chance that the test succeeds.  [default: 0.8]")
+@click.option("--cost-noisy", type=float, help="The cost of a row with its noisy group.")
+@click.option("--cost-true", type=float, help="The further cost of learning a row's true group.")
 @click.option("--alpha", type=float, help="P(A=0 | Ã=1).")
 @click.option("--beta", type=float, help="P(A=1 | Ã=0).")
 @click.option("--rho-plus", type=float, help="The flip rate from group 1 to group 0.")
@@ -33,7 +53,7 @@ def _question(asked: Asked) -> Callable[[Asked], None]:
     type=float,
     default=0.95,
     show_default=True,
-    help="The share of samples within the margin.",
+    help="The share of samples within the margin, or one minus a test's level.",
 )
 @click.option(
     "--constraint", default="demographic_parity", show_default=True, help="The gap to measure."
@@ -42,8 +62,11 @@ def _question(asked: Asked) -> Callable[[Asked], None]:
 @click.option("--base-rate", type=float, help="The true P(A=1), in place of --noisy-rate.")
 @click.option("--label-rate1", type=float, help="P(Y=1 | A=1), for a constraint within a label.")
 @click.option("--label-rate0", type=float, help="P(Y=1 | A=0), likewise.")
-@click.option("--rate1", type=float, help="The mean loss in true group 1.  [default: worst case]")
+@click.option("--rate1", type=float, help="The mean loss in true group 1.")
 @click.option("--rate0", type=float, help="The mean loss in true group 0.")
+@click.option("--shares", help="The true share of each group, group 0 first.", **_BY_GROUP)
+@click.option("--rates", help="The mean loss in each true group.", **_BY_GROUP)
+@click.option("--label-rates", help="P(Y=1) in each true group.", **_BY_GROUP)
 @click.option(
     "--method",
     default="auto",
@@ -58,23 +81,32 @@ def _question(asked: Asked) -> Callable[[Asked], None]:
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
 @click.option("--group", metavar="COL", help="FILE's group column, taken as already noisy.")
 @click.option("--true-groups", is_flag=True, help="FILE's groups are true; the noise is to come.")
+@click.option("--true-group", metavar="COL", help="FILE's true groups, to measure its proxy by.")
+@click.option("--group-proba", metavar="COL", help="FILE's probability of group 1, as the proxy.")
 @click.option("--label", metavar="COL", help="FILE's column of true labels.")
 @click.option("--prediction", metavar="COL", help="FILE's column of predictions.")
 @click.option("--positive", metavar="TEXT", help="The word for 1 in labels and predictions.")
 @click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file.")
+@_learned.learned_options
 @table_options
 @engine_options
 def command(**options: Any) -> None:
-    """Give two of the rows, the margin and the noise, and get the third.
+    """Find the rows that a margin or a test needs, or what a number of rows affords.
 
-    The margin bounds the error of a classifier's gap, once it is corrected for the noise. FILE is
-    a table that supplies the groups' shares and rates. --out adds a report with simulations.
+    Give two of --n, --margin and the noise, and get the third. The margin bounds the error of a
+    classifier's gap, once it is corrected for the noise; with --shares, of all pairs' gaps. Or give
+    two of --gap, --power and --n. With costs, get the cheapest design that validates some rows.
+    FILE is a table that supplies the groups' shares and rates. --out adds a report.
 
     \b
     Examples:
       fairnoise samplesize --alpha 0.1 --beta 0.2 --margin 0.05
       fairnoise samplesize --epsilon 1 --n 5000
       fairnoise samplesize --n 5000 --margin 0.05
+      fairnoise samplesize --epsilon 1 --gap 0.1 --power 0.8
+      fairnoise samplesize --epsilon 1 --gap 0.02 --tau 0.1 --power 0.8
+      fairnoise samplesize --epsilon 2 --shares 0.6,0.3,0.1 --margin 0.05
+      fairnoise samplesize --epsilon 2 --margin 0.05 --cost-noisy 1 --cost-true 20
       fairnoise samplesize pilot.csv --group sex --epsilon 1 --margin 0.05 --out plan
     """
     asked = Asked(options)

@@ -4,6 +4,7 @@ import inspect
 import json
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,15 @@ from fairnoise.benchmarks import Study, Suite
 from fairnoise.benchmarks.execution.engine import run_studies
 from fairnoise.benchmarks.storage.manifest import versions, write_json
 from fairnoise.reports import Report, write_report
+from fairnoise.reports.sections._fixed_classifier import PLANNED
 from fairnoise.simulator.noise.registry import noise_from
 from fairnoise.theory_checks import SamplePlan
+from fairnoise.theory_checks.sample_size.plan import Plan
+
+from .curves import curves
 
 FORMAT = 1
+TITLE = "Sample size for a corrected gap"
 REPLICATES, FULL_REPLICATES = 20, 200
 SIZE_FACTORS = (0.125, 0.25, 0.5, 1, 2, 4, 8)
 LARGEST_N = 10**15
@@ -71,6 +77,7 @@ def _suite(plan: SamplePlan, replicates: int) -> Suite:
             replicates=replicates,
             name="gap_error",
             title="With fewer or more rows",
+            description=PLANNED.format(n=plan.n),
         ),
         Study(
             "rows_needed",
@@ -79,9 +86,10 @@ def _suite(plan: SamplePlan, replicates: int) -> Suite:
             replicates=replicates,
             name="rows_needed",
             title="With less or more noise",
+            description=PLANNED.format(n=plan.n),
         ),
     ]
-    return Suite(studies, title="Sample size for a corrected gap")
+    return Suite(studies, title=TITLE)
 
 
 def _check_options(options: dict[str, Any]) -> None:
@@ -106,44 +114,67 @@ def _stored_facts(path: Path) -> object:
 
 
 def sample_size_report(
-    plans: SamplePlan | Sequence[SamplePlan],
+    plans: Plan | Sequence[Plan],
     out: str | os.PathLike[str],
     *,
     full: bool = False,
     note: str = "",
     **options: Any,
 ) -> Report:
-    """Write `out`/report.html: the plans, and simulations around the first one's n and noise.
+    """Write `out`/report.html: the answer, and how it moves with the rows and the noise.
 
-    The other options are those of `fairnoise.benchmarks.run_study`; by default it runs in this
-    process.
+    Parameters
+    ----------
+    plans : plan or sequence of plans
+        From `rows_needed`, `plan_power`, `plan_groups`, `plan_validation` and their like. The
+        plots are for the first.
+    out : path
+        The report's folder.
+    full : bool
+        For a SamplePlan, run its studies at the larger size.
+    note : str
+        A sentence to show with the assumptions.
+    **options
+        For a SamplePlan, those of `fairnoise.benchmarks.run_study`. By default its studies run in
+        this process.
+
+    Returns
+    -------
+    Report
     """
     plans = list(plans) if isinstance(plans, Iterable) and np.iterable(plans) else [plans]
-    if not plans or not all(isinstance(plan, SamplePlan) for plan in plans):
-        raise InputError(f"plans must be one SamplePlan or several; got {plans!r:.60}")
+    if not plans or not all(isinstance(plan, Plan) for plan in plans):
+        raise InputError(
+            f"plans must be a plan, such as a SamplePlan, or several; got {plans!r:.60}"
+        )
     out, full = check_path("out", out), check_switch("full", full)
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file; `out` must name a folder")
     if not isinstance(note, str):
         raise InputError(f"note must be text; got {note!r:.60}")
     _check_options(options)
-    if not plans[0].feasible:
-        raise InputError(f"there is no answer to report on: {plans[0].reason}")
-    if plans[0].n > LARGEST_N:
-        raise InputError(f"a report simulates up to {LARGEST_N:.0e} rows; got {plans[0].n:.1e}")
-    path, answers = (
-        Path(out) / "samplesize.json",
-        [plan.to_dict() | {"facts": plan.facts()} for plan in plans],
-    )
+    first = plans[0]
+    if not isinstance(first, SamplePlan):
+        if unused := sorted(options.keys() - {"command", "progress"}) + (["full"] if full else []):
+            raise InputError(f"a {type(first).__name__} runs no study, so takes no `{unused[0]}`")
+    elif not first.feasible:
+        raise InputError(f"there is no answer to report on: {first.reason}")
+    if first.n > LARGEST_N:
+        raise InputError(f"a report simulates up to {LARGEST_N:.0e} rows; got {first.n:.1e}")
+    path = out / "samplesize.json"
+    answers = [p.to_dict() | {"sentence": p.sentence(), "facts": p.facts()} for p in plans]
     if path.is_file() and _stored_facts(path) != answers[0]["facts"]:
         raise InputError(f"{out} holds the report of another setting. Choose another folder")
-    if options.get("workers") is None and options.get("scheduler") is None:
-        options["workers"] = 0
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder {out}: {error.strerror}") from None
-    run_studies(_suite(plans[0], FULL_REPLICATES if full else REPLICATES), out, **options)
-    made_with = {"command": options.get("command"), "versions": versions()}
-    write_json(path, {"format": FORMAT, "plans": answers, "note": note, **made_with})
+    stored: dict[str, Any] = {"format": FORMAT, "plans": answers, "note": note}
+    if isinstance(first, SamplePlan):
+        if options.get("workers") is None and options.get("scheduler") is None:
+            options["workers"] = 0
+        run_studies(_suite(first, FULL_REPLICATES if full else REPLICATES), out, **options)
+    else:
+        stored |= {"title": TITLE, "curves": list(map(asdict, curves(first)))}
+    write_json(path, stored | {"command": options.get("command"), "versions": versions()})
     return write_report(out)

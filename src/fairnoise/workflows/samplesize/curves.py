@@ -1,0 +1,240 @@
+"""The curves around an answer, which its report stores and draws."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import singledispatch
+
+import numpy as np
+
+from fairnoise._core.checks import Floats
+from fairnoise._core.errors import InputError
+from fairnoise.simulator import KnownNoise
+from fairnoise.theory_checks import (
+    GapSetting,
+    GroupPlan,
+    PowerPlan,
+    ValidationPlan,
+    plan_groups,
+    plan_power,
+    plan_validation,
+)
+from fairnoise.theory_checks.sample_size.confirmation import MOST_ROWS, Chance
+from fairnoise.theory_checks.sample_size.plan import Plan, per_cent
+from fairnoise.theory_checks.sample_size.power import SIMULATIONS
+from fairnoise.theory_checks.sample_size.two_phase import allowed_variance
+
+SIZE_FACTORS = 2 ** np.linspace(-3, 2, 21)
+NOISE_FACTORS = (0, 0.25, 0.5, 0.75, 0.9, 1, 1.1, 1.25, 1.5, 2)
+# Where the plan has no noise, the factors apply to this chance of a wrong record.
+EXAMPLE_NOISE = 0.15
+# Noise is not followed beyond this many times the plan's rows.
+MOST_GROWTH = 30
+
+Points = list[list[float]]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One plot. `lines` hold points [x, y], and `simulated` points [x, y, standard error]."""
+
+    name: str
+    caption: str
+    xlabel: str
+    ylabel: str
+    lines: dict[str, Points]
+    answer: list[float]
+    answer_label: str
+    level: float
+    level_label: str
+    logarithmic: str
+    simulated: Points = field(default_factory=list)
+
+
+def _against_rows(
+    n: int, level: float, what: str, formula: Chance, simulate: Chance | None = None, size: int = 1
+) -> Curve:
+    sizes = sorted({int(np.clip(round(n * factor), 2, MOST_ROWS)) for factor in SIZE_FACTORS})
+    shares = [(m, simulate(m)) for m in sizes[::2]] if simulate else []
+    return Curve(
+        "rows",
+        f"The {what} with fewer or more rows.",
+        "sample size n",
+        what,
+        {"normal approximation": [[m, formula(m)] for m in sizes]},
+        [n, level],
+        f"the answer: {n:,} rows",
+        level,
+        f"level: {100 * level:.4g}%",
+        "x",
+        [[m, share, (share * (1 - share) / size) ** 0.5] for m, share in shares],
+    )
+
+
+def _against_noise(
+    n: int,
+    aim: str,
+    noise: KnownNoise,
+    solve: Callable[[KnownNoise], tuple[float, dict[str, int]]],
+) -> list[Curve]:
+    """`solve` gives the share of wrong records under a noise, and the rows on each line."""
+    errors, k = noise.errors, noise.n_groups
+    own = 1 if errors.any() else 0
+    if not own:
+        errors = EXAMPLE_NOISE / (k - 1) * (1 - np.eye(k))
+    lines: dict[str, Points] = {}
+    answer = None
+    # The matrix of the noise is I + factor × (errors − their sums), and singular from here on.
+    singular = -1 / np.linalg.eigvals(errors - np.diag(errors.sum(axis=1))).real.min()
+    for factor in (factor for factor in NOISE_FACTORS if factor <= 1 or factor < singular):
+        try:
+            wrong, rows = solve(noise if factor == own else noise.with_errors(factor * errors))
+        except InputError:  # No such noise exists, or no sample is enough under it.
+            if factor >= own:
+                break
+            continue
+        if factor == own:
+            answer = [wrong, n]
+        if factor > own and max(rows.values()) > MOST_GROWTH * n:
+            break
+        for name, count in rows.items():
+            lines.setdefault(name, []).append([wrong, count])
+    if answer is None:
+        return []
+    caption = f"The rows for {aim}, as all the noise rates are scaled together."
+    xlabel = "share of rows whose recorded group is wrong"
+    marks = answer, f"the answer: {n:,} rows", n, f"rows for {aim} at the stated noise"
+    return [Curve("noise", caption, xlabel, "rows needed", lines, *marks, "y")]
+
+
+def _wrong_share(setting: GapSetting) -> float:
+    mixture = setting.mixture
+    return float(np.array([mixture.beta, mixture.alpha]) @ setting.events[0].totals)
+
+
+@singledispatch
+def curves(plan: Plan) -> list[Curve]:
+    """The plots of a plan's report. A plan that has studies behind it has none here."""
+    return []
+
+
+@curves.register
+def _power(plan: PowerPlan) -> list[Curve]:
+    test, rates = plan.test, np.array([plan.rate0, plan.rate1])
+
+    def solve(noise: KnownNoise) -> tuple[float, dict[str, int]]:
+        setting = test.setting.with_noise(noise)
+        found = plan_power(
+            setting,
+            power=plan.power,
+            tau=test.tau,
+            rate1=plan.rate1,
+            rate0=plan.rate0,
+            confidence=1 - test.level,
+            method="normal" if plan.solution.method == "normal" else "auto",
+        )
+        return _wrong_share(setting), {"rows needed": found.n}
+
+    by_rows = _against_rows(
+        plan.n,
+        plan.power,
+        "power",
+        lambda n: test.power(n, rates),
+        lambda n: test.simulated_power(n, rates),
+        SIMULATIONS,
+    )
+    aim = f"{100 * plan.power:.3g}% power"
+    return [by_rows, *_against_noise(plan.n, aim, test.setting.noise, solve)]
+
+
+@curves.register
+def _groups(plan: GroupPlan) -> list[Curve]:
+    setting = plan.setting
+
+    def solve(noise: KnownNoise) -> tuple[float, dict[str, int]]:
+        found = plan_groups(
+            noise,
+            setting.shares,
+            margin=plan.margin,
+            rates=None if plan.worst_case else plan.rates,
+            constraint=setting.constraint,
+            label_rates=setting.label_rates,
+            confidence=plan.confidence,
+            method="auto"
+            if plan.solution.method in ("exact", "simulation")
+            else plan.solution.method,
+        )
+        wrong = setting.shares @ noise.flips_on(setting.shares).errors.sum(axis=1)
+        return float(wrong), {"rows needed": found.n}
+
+    by_rows = _against_rows(
+        plan.n,
+        plan.confidence,
+        "chance that every pair keeps the margin",
+        lambda n: setting.kept(n, plan.margin, plan.rates),
+        lambda n: setting.simulated_kept(n, plan.margin, plan.rates),
+        setting.simulations,
+    )
+    aim = f"±{plan.margin:.3g} at {per_cent(plan.confidence)}"
+    return [by_rows, *_against_noise(plan.n, aim, setting.noise, solve)]
+
+
+def _cost_curve(plan: ValidationPlan, aim: str) -> Curve:
+    cells, share = plan.cells, float(plan.cell_chances @ plan.cells.mass)
+    variance = allowed_variance(plan.margin, plan.confidence)
+
+    def costs(chances: Floats) -> Points:
+        shares = chances @ cells.mass
+        totals = cells.rows(variance, chances) * (plan.cost_noisy + plan.cost_true * shares)
+        return [[x, y] for x, y in zip(shares.tolist(), totals.tolist(), strict=True)]
+
+    efforts = np.geomspace(share / 8, 1, 60)
+    lines = {
+        "best chances": costs(cells.best_chances(np.r_[efforts, 1.5, 2, 3, 5])),
+        "equal chances": costs(np.outer(efforts, np.ones(len(cells.mass)))),
+    }
+    if (none := plan.alternatives["none"]) is not None:
+        lines["validating none, if the noise is known"] = [[share / 8, none.cost], [1, none.cost]]
+    return Curve(
+        "cost",
+        f"The cost of {aim}, against the share of rows that are validated.",
+        "share of rows validated",
+        "total cost",
+        lines,
+        [share, plan.cost],
+        f"the answer: {plan.n_validated:,} of {plan.n:,} rows",
+        plan.cost,
+        f"least two-phase cost of {aim}",
+        "x",
+    )
+
+
+@curves.register
+def _validation(plan: ValidationPlan) -> list[Curve]:
+    aim, quality = f"±{plan.margin:.3g} at {per_cent(plan.confidence)}", plan.quality
+    by_rows = _against_rows(
+        plan.n,
+        plan.confidence,
+        "chance of keeping the margin",
+        lambda n: plan.cells.kept(n, plan.margin, plan.cell_chances),
+    )
+    found = [_cost_curve(plan, aim), by_rows]
+    if (own := quality.setting) is None:
+        return found
+    rate0, rate1 = quality.rates.clip(0, 1).tolist()
+    source = ", for labels with such flips" if quality.pilot_rows else ""
+
+    def solve(noise: KnownNoise) -> tuple[float, dict[str, int]]:
+        setting = own.with_noise(noise)
+        other = plan_validation(
+            setting,
+            plan.margin,
+            cost_noisy=plan.cost_noisy,
+            cost_true=plan.cost_true,
+            rate1=rate1,
+            rate0=rate0,
+            confidence=plan.confidence,
+        )
+        rows = {f"rows collected{source}": other.n, "rows validated": other.n_validated}
+        return _wrong_share(setting), rows
+
+    return [*found, *_against_noise(plan.n, aim, own.noise, solve)]

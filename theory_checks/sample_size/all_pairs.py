@@ -1,0 +1,87 @@
+"""The chance that any two of several normal errors differ by more than a distance."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from fairnoise._core.checks import Floats
+
+from .observed_event import ObservedEvent, pair_variances
+from .search import least_passing
+
+COMPARISONS = 2e6
+LEAST_DRAWS, MOST_DRAWS = 400, 20_000
+# The search for the hardest rates moves this many groups one by one, and the others together.
+FREE_GROUPS = 24
+SWEEPS = 3
+GRID = np.linspace(0, 1, 21)
+
+
+def _tails(variances: Floats, distance: float) -> Floats:
+    return np.asarray(ndtr(-distance / np.sqrt(variances.clip(1e-300))))
+
+
+def any_pair_exceeds(covariance: Floats, distance: float) -> float:
+    """P(the range of a centred normal vector > `distance`), with a relative error near 0.5%.
+
+    It is Bonferroni's sum times the mean of 1/S, where S counts the pairs that exceed in draws
+    in which at least one does (Owen, Maximov and Chertkov 2019). For two groups it is exact.
+    """
+    k, variances = len(covariance), pair_variances(covariance)
+    tails = _tails(variances, distance).ravel()
+    if (bonferroni := float(tails.sum())) < 1e-200:
+        return 0.0
+    size = int(np.clip(COMPARISONS / k**2, LEAST_DRAWS, MOST_DRAWS))
+    rng, rows = np.random.default_rng(0), np.arange(size)
+    pairs = np.searchsorted(np.cumsum(tails), (rows + 0.5) / size * bonferroni)
+    high, low = np.divmod(pairs, k)
+    values, axes = np.linalg.eigh(covariance)
+    errors = rng.standard_normal((size, k)) @ (axes * np.sqrt(values.clip(0)) @ axes.T)
+    # Each draw is moved along its pair's regression, to a difference from beyond the distance.
+    variance = variances[high, low]
+    beyond = -ndtri((1 - rng.random(size)) * tails[pairs]) * np.sqrt(variance)
+    step = (beyond - errors[rows, high] + errors[rows, low]) / variance
+    errors += step[:, None] * (covariance[high] - covariance[low])
+    exceeding = (errors[:, :, None] > errors[:, None, :] + distance).sum(axis=(1, 2))
+    return min(bonferroni * float(np.mean(1 / exceeding.clip(1))), 1.0)
+
+
+def bonferroni_distance(covariance: Floats, level: float) -> float:
+    """A distance that some pair exceeds with a chance of at most `level`."""
+    variances = pair_variances(covariance)
+    start = 3 * float(np.sqrt(variances.max())) or 1.0
+    return float(least_passing(lambda d: _tails(variances, d).sum() <= level, start, np.inf, 0.2))
+
+
+def _climb(event: ObservedEvent, rates: Floats, moves: list[Floats], level: float) -> Floats:
+    """Raise Bonferroni's sum by setting the rates of each of the `moves` in turn."""
+    # A variance is quadratic in the rates, so three points give it on the whole grid.
+    nodes = np.array([0.0, 0.5, 1.0])
+    spread = np.vander(GRID, 3) @ np.linalg.inv(np.vander(nodes))
+    first, second = np.triu_indices(len(rates), 1)
+    for _ in range(SWEEPS):
+        before, distance = rates, bonferroni_distance(event.covariance(rates), level)
+        for move in moves:
+            tried = np.vstack([np.where(move, nodes[:, None], rates), rates])
+            variances = pair_variances(event.covariance(tried))[:, first, second]
+            sums = _tails(np.vstack([spread @ variances[:3], variances[3]]), distance).sum(axis=1)
+            if sums.max() > sums[-1] * (1 + 1e-9):
+                rates = np.where(move, GRID[sums.argmax()], rates)
+        if np.array_equal(before, rates):
+            break
+    return rates
+
+
+def hardest_rates(event: ObservedEvent, level: float) -> Floats:
+    """The true rates at which some pair is likeliest to miss, as far as a local search finds.
+
+    They are not always ½: under strong flips a rare group does worst at a rate far from the rest.
+    """
+    halves = np.full(len(event.shares), 0.5)
+    order = np.argsort(-np.diag(event.covariance(halves)), kind="stable")
+    alone = np.eye(len(halves))[order]
+    moves = [*alone[:FREE_GROUPS], alone[FREE_GROUPS:].sum(axis=0)]
+    starts = [halves, alone[0], alone[1], alone[0] + alone[1], halves + (alone[0] - alone[1]) / 2]
+    found = [halves, *(_climb(event, start, moves, level) for start in starts)]
+    covariances = event.covariance(np.array(found))
+    distance = 0.95 * max(bonferroni_distance(each, level) for each in covariances)
+    return found[int(np.argmax([any_pair_exceeds(each, distance) for each in covariances]))]

@@ -1,0 +1,295 @@
+"""The power to detect a gap between two groups, or to show that it is within a tolerance.
+
+Known noise leaves a zero gap at zero, so detection is the pooled z-test of the observed groups.
+A tolerance takes two one-sided z-tests of the corrected gap (Schuirmann 1987).
+"""
+
+import math
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, check_count, check_instance, check_number, check_rate
+from fairnoise._core.errors import InputError
+
+from .confirmation import MOST_ROWS, Approximation, Solution, check_approximate
+from .gap_setting import GapSetting
+from .observed_event import ObservedEvent, draw_counts, pair_variances
+from .plan import Plan, per_cent
+
+DEFAULT_POWER = 0.8
+SIMULATIONS = 40_000
+NORMAL = NormalDist()
+
+
+@dataclass(frozen=True)
+class GapTest:
+    """A test at the `level`: of no gap, or with `tau` of a gap outside ±τ.
+
+    Its methods take the true rates as [group 0, group 1].
+    """
+
+    setting: GapSetting
+    tau: float | None
+    level: float
+
+    @property
+    def _event(self) -> ObservedEvent:
+        return self.setting.events[0]
+
+    @property
+    def _critical(self) -> float:
+        return -NORMAL.inv_cdf(self.level / 2 if self.tau is None else self.level)
+
+    def _error(self, n: int, rates: Floats) -> float:
+        # The test of no gap reads the observed gap, so the scale's error plays no part in it.
+        covariance = self._event.covariance(rates, given_counts=self.tau is None)
+        return max(math.sqrt(pair_variances(covariance)[0, 1] / n), 1e-150)
+
+    def power(self, n: int, rates: Floats) -> float:
+        """By the normal approximation."""
+        gap, error = float(rates[1] - rates[0]), self._error(n, rates)
+        if self.tau is None:
+            pooled = np.average(self._event.noisy_rates(rates), weights=self._event.shares)
+            edge = self._critical * self._error(n, np.full(2, pooled))
+        else:
+            edge = max(self.tau - self._critical * error, 0)
+        inside = NORMAL.cdf((edge - gap) / error) - NORMAL.cdf((-edge - gap) / error)
+        return 1 - inside if self.tau is None else inside
+
+    def simulated_power(self, n: int, rates: Floats, size: int = SIMULATIONS) -> float:
+        """The share of samples in which the test succeeds. An undefined test does not."""
+        event = self._event
+        noisy = event.noisy_rates(rates)[None]
+        totals, rows, losses = draw_counts([event], n, noisy, size, np.random.default_rng(0)).of(0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if self.tau is None:
+                pooled = losses.sum(axis=1) / rows.sum(axis=1)
+                error = np.sqrt(pooled * (1 - pooled) * (1 / rows).sum(axis=1))
+                return float(np.mean(np.abs(np.diff(losses / rows)[:, 0]) > self._critical * error))
+            gaps = np.diff(event.means(totals, rows, losses))[:, 0]
+            variances = pair_variances(event.estimated_covariance(totals, rows, losses))[:, 0, 1]
+            return float(np.mean(np.abs(gaps) + self._critical * np.sqrt(variances) < self.tau))
+
+
+@dataclass(frozen=True)
+class PowerPlan(Plan):
+    """With `n` rows and a true gap of `gap`, the test succeeds with the probability `power`.
+
+    Attributes
+    ----------
+    solved_for : {"n", "power", "gap"}
+    rate1, rate0 : float
+        The classifier's rates in the true groups, whose difference is `gap`.
+    centred : bool
+        Whether no rate was given, so that they lie either side of ½.
+    """
+
+    solved_for: str
+    test: GapTest
+    n: int
+    power: float
+    rate1: float
+    rate0: float
+    centred: bool
+    solution: Solution
+
+    @property
+    def gap(self) -> float:
+        return round(self.rate1 - self.rate0, 15)
+
+    def sentence(self) -> str:
+        tau, start = self.test.tau, f"{self.n:,} rows give a power of {100 * self.power:.3g}%"
+        size = f"{self.gap:.3g}"
+        if self.solved_for == "gap":
+            size += " or more" if tau is None else " or less"
+        aim = f"detect a true gap of {size}, in a two-sided test"
+        if tau is not None:
+            aim = f"show that a true gap of {size} is within ±{tau:g}, in two one-sided tests"
+        return f"{start} to {aim} at the {per_cent(round(self.test.level, 12))} level."
+
+    def facts(self) -> dict[str, str]:
+        tau, level = self.test.tau, round(self.test.level, 12)
+        facts = {"n": f"{self.n:,}", "power": f"{100 * self.power:.3g}%", "gap": f"{self.gap:.4g}"}
+        found = "Smallest detectable gap" if tau is None else "Largest gap shown within τ"
+        title = {"n": "Rows needed", "power": "Power", "gap": found}[self.solved_for]
+        test = f"pooled z-test of the observed groups, two-sided at {per_cent(level)}"
+        if tau is not None:
+            test = (
+                f"two one-sided z-tests at {per_cent(level)}: the corrected gap's "
+                f"{per_cent(round(1 - 2 * level, 12))} interval lies within ±{tau:g}"
+            )
+        rates = f"{self.rate1:.3g} in group 1, {self.rate0:.3g} in group 0"
+        answer = {title: facts.pop(self.solved_for)}
+        return (answer | facts) | {
+            "test": test,
+            "method": self.solution.words("succeed"),
+            **self.test.setting.facts(),
+            "classifier's rates": rates + (" (by default, centred on ½)" if self.centred else ""),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "n": self.n,
+            "power": self.power,
+            "gap": self.gap,
+            "tau": self.test.tau,
+            "level": round(self.test.level, 12),
+            "solved_for": self.solved_for,
+            "method": self.solution.method,
+            "probability": self.solution.probability,
+            "simulated": self.solution.simulated,
+            "rate1": self.rate1,
+            "rate0": self.rate0,
+            **self.test.setting.to_dict(),
+        }
+
+
+def _rates(gap: float, rate1: float | None, rate0: float | None) -> Floats:
+    """The rates of groups 0 and 1 at this gap, holding those that are given."""
+    if rate0 is None:
+        rate0 = (1 - gap) / 2 if rate1 is None else rate1 - gap
+    rates = np.array([rate0, rate0 + gap if rate1 is None else rate1])
+    if rates.min() < -1e-12 or rates.max() > 1 + 1e-12:
+        raise InputError(
+            f"a `gap` of {gap:g} would make the rates {rates[1]:g} in group 1 and {rates[0]:g} in "
+            "group 0. The gap is group 1's rate minus group 0's, as in 0.05 for five points"
+        )
+    return rates.round(15).clip(0, 1)
+
+
+def _stated_gap(gap: float | None, rate1: float | None, rate0: float | None) -> float | None:
+    if gap is not None:
+        gap = float(check_number("gap", gap))
+    if rate1 is None or rate0 is None:
+        return gap
+    if gap is not None and abs(rate1 - rate0 - gap) > 1e-9:
+        raise InputError(f"`rate1` minus `rate0` is {rate1 - rate0:g}, and `gap` is {gap:g}")
+    return rate1 - rate0
+
+
+def _solve_rows(test: GapTest, rates: Floats, power: float, method: str) -> Solution:
+    gap = round(float(rates[1] - rates[0]), 15)
+    if test.tau is None and gap == 0:
+        raise InputError("a `gap` of 0 cannot be detected; to show that a gap is small, give `tau`")
+    if test.tau is not None and abs(gap) >= test.tau:
+        raise InputError(f"no sample shows that a `gap` of {gap:g} is within `tau` = {test.tau:g}")
+    found = Approximation(
+        lambda n: test.power(n, rates) if n else 0.0,
+        lambda n: test.simulated_power(n, rates),
+        SIMULATIONS,
+        method,
+    ).solve(power, 1000, MOST_ROWS)
+    if found is None:
+        raise InputError(f"even {MOST_ROWS:.0e} rows do not give a `power` of {power:g}")
+    return found
+
+
+def _solve_gap(
+    test: GapTest, n: int, power: float, rate1: float | None, rate0: float | None, method: str
+) -> Solution:
+    """The smallest gap that is detected, or the largest that is shown to be within τ."""
+    widest = rate1 if rate1 is not None else 1 - (rate0 or 0.0)
+
+    def gap_at(distance: float) -> float:
+        return distance if test.tau is None else min(test.tau - distance, widest)
+
+    limit = widest if test.tau is None else test.tau
+    found = Approximation(
+        lambda x: test.power(n, _rates(gap_at(x), rate1, rate0)),
+        lambda x: test.simulated_power(n, _rates(gap_at(x), rate1, rate0)),
+        SIMULATIONS,
+        method,
+    ).solve(power, limit / 2, limit)
+    if found is None:
+        raise InputError(f"{n:,} rows give a `power` of {power:g} at no gap from 0 to {limit:g}")
+    return replace(found, x=gap_at(found.x))
+
+
+def plan_power(
+    setting: GapSetting,
+    *,
+    gap: float | None = None,
+    power: float | None = None,
+    n: int | None = None,
+    tau: float | None = None,
+    rate1: float | None = None,
+    rate0: float | None = None,
+    confidence: float = 0.95,
+    method: str = "auto",
+) -> PowerPlan:
+    """Give two of the gap, the power and the rows, and get the third.
+
+    Parameters
+    ----------
+    setting : GapSetting
+        The noise, the groups' shares, and a constraint that has one gap.
+    gap : float, optional
+        The true gap, group 1 minus group 0. With `tau` it is 0, unless it is the answer.
+    power : float, optional
+        The share of samples in which the test must succeed; 0.8 if the rows are the answer.
+    n : int, optional
+        The number of rows, in both groups together.
+    tau : float, optional
+        Show that the gap is within ±τ, in place of detecting it.
+    rate1, rate0 : float, optional
+        The classifier's rate in either true group. Both together state the gap. By default they
+        are centred on ½, where the variance is about the largest.
+    confidence : float
+        One minus the level of the two-sided test, or with `tau` of each one-sided test.
+    method : {"auto", "normal"}
+        "auto" replaces the normal approximation where a simulation contradicts it.
+
+    Returns
+    -------
+    PowerPlan
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import MCNoise
+    >>> plan_power(GapSetting(MCNoise(0.0, 0.0, 0.5)), gap=0.1, power=0.8).n
+    783
+    """
+    check_instance("setting", setting, GapSetting).check_one_gap("power")
+    check_approximate(method, "power")
+    level = 1 - float(check_rate("confidence", confidence, strict=True))
+    if level >= 0.5:
+        raise InputError(
+            f"`confidence` is one minus the test's level, as in 0.95; got {confidence}"
+        )
+    rate1 = None if rate1 is None else float(check_rate("rate1", rate1))
+    rate0 = None if rate0 is None else float(check_rate("rate0", rate0))
+    tau = None if tau is None else float(check_rate("tau", tau, strict=True))
+    if n is not None and (n := check_count("n", n)) > MOST_ROWS:
+        raise InputError(f"`n` must be at most {MOST_ROWS:.0e}; got {n}")
+    if power is not None and (power := float(check_rate("power", power, strict=True))) <= level:
+        raise InputError(f"`power` must be above the test's level, {level:.3g}; got {power}")
+    test, gap = GapTest(setting, tau, level), _stated_gap(gap, rate1, rate0)
+    if gap is None and tau is not None and (n is None or power is None):
+        gap = 0.0
+
+    if gap is not None and n is None:
+        power = power or DEFAULT_POWER
+        unknown, found = "n", _solve_rows(test, _rates(gap, rate1, rate0), power, method)
+        n = int(found.x)
+    elif gap is not None and n is not None and power is None:
+        rates = _rates(gap, rate1, rate0)
+        unknown = "power"
+        found = Approximation(
+            lambda n: test.power(n, rates),
+            lambda n: test.simulated_power(n, rates),
+            SIMULATIONS,
+            method,
+        ).at(n)
+        power = found.probability
+    elif gap is None and n is not None and power is not None:
+        unknown, found = "gap", _solve_gap(test, n, power, rate1, rate0, method)
+        gap = float(found.x)
+    else:
+        raise InputError(
+            "give two of the `gap` (or both rates), the `power` and `n`; the third is the answer"
+        )
+    zero, one = _rates(gap, rate1, rate0).tolist()
+    return PowerPlan(unknown, test, n, power, one, zero, rate1 is None and rate0 is None, found)

@@ -1,0 +1,107 @@
+"""How much a proxy and the outcome tell about the true group, which a two-phase design uses."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, Ints
+from fairnoise.simulator.measures.registry import get_constraint
+
+from .gap_setting import GapSetting
+
+# A row's outcome is its loss, 0 or 1, or this if it is outside the constraint's event.
+OUTSIDE = 2
+# A guess is fitted with this many terms for each outcome: from a label, and from a probability.
+LABEL_TERMS, PROBABILITY_TERMS = 2, 3
+
+
+@dataclass(frozen=True, eq=False)
+class ProxyQuality:
+    """The joint law of a proxy, the outcome and the true group, as weighted rows.
+
+    `fairnoise.read_proxy_pilot` makes one from a pilot table.
+
+    Attributes
+    ----------
+    mass, stratum, outcome, true, guess : array of shape (rows,)
+        Each row's weight; its range of the proxy, as a position in `strata`; its outcome; its
+        true group; and P(A=1) as guessed from the proxy and the outcome.
+    setting : GapSetting or None
+        The noise that would be assumed if no row were validated, where there is one.
+    pilot_rows : int or None
+        The size of the pilot, if the law was estimated from one.
+    """
+
+    mass: Floats
+    stratum: Ints
+    outcome: Ints
+    true: Ints
+    guess: Floats
+    strata: tuple[str, ...]
+    constraint: str
+    terms: int
+    facts: dict[str, str]
+    setting: GapSetting | None = None
+    pilot_rows: int | None = None
+    # How far the correction for `setting` is from the true gap, on the pilot.
+    bias: float | None = None
+
+    @classmethod
+    def from_noise(cls, setting: GapSetting, rate1: float, rate0: float) -> Self:
+        """Labels with the setting's noise, which says nothing more about the outcome."""
+        share = setting.mixture.noisy_rate or 0.0
+        joint = setting.mixture.joint(np.array([1 - share, share]))
+        true, stratum = np.divmod(np.arange(4), 2)
+        guess = (joint[1] / joint.sum(axis=0))[stratum]
+        strata = ("recorded as group 0", "recorded as group 1")
+        blind = cls(
+            joint.ravel(),
+            stratum,
+            0 * true,
+            true,
+            guess,
+            strata,
+            setting.constraint,
+            LABEL_TERMS,
+            setting.facts(scale=False),
+            setting,
+        )
+        (label,), inside = get_constraint(setting.constraint).labels, np.ones(2)
+        if label is not None:
+            positive = np.array([setting.label_rate0, setting.label_rate1], dtype=float)
+            inside = positive if label else 1 - positive
+        return blind.with_rates(np.array([rate0, rate1]), inside)
+
+    def with_rates(self, rates: Floats, inside: Floats) -> Self:
+        """Add outcomes that depend on the true group alone, to rows whose guess ignores them.
+
+        True group a is in the event with the chance `inside[a]`, and has the rate `rates[a]`.
+        """
+        chances = np.array([inside * (1 - rates), inside * rates, 1 - inside])
+        one, zero = np.outer(chances[:, 1], self.guess), np.outer(chances[:, 0], 1 - self.guess)
+        return replace(
+            self,
+            mass=(chances[:, self.true] * self.mass).ravel(),
+            stratum=np.tile(self.stratum, 3),
+            outcome=np.repeat(np.arange(3), len(self.mass)),
+            true=np.tile(self.true, 3),
+            guess=(one / (one + zero).clip(1e-300)).ravel(),
+        )
+
+    @property
+    def sizes(self) -> Floats:
+        """Each true group's share of all rows that is in the event."""
+        return np.bincount(self.true, self.mass * (self.outcome != OUTSIDE), 2).astype(float)
+
+    @property
+    def rates(self) -> Floats:
+        """The mean loss in true groups 0 and 1."""
+        return np.asarray(np.bincount(self.true, self.mass * (self.outcome == 1), 2) / self.sizes)
+
+    def outcome_words(self, outcome: int) -> str:
+        rule = get_constraint(self.constraint)
+        (label,) = rule.labels
+        if label is None:
+            return ("correct", "wrong")[outcome] if rule.on_error else f"predicted {outcome}"
+        return f"label {1 - label}" if outcome == OUTSIDE else f"label {label}, predicted {outcome}"

@@ -1,0 +1,300 @@
+"""The cheapest design that collects noisy rows and then learns the true group of some of them.
+
+The gap is estimated by the method "two_phase" of `estimate_gap`. docs/bounds.md derives its
+variance, and the chances of validation that make it least for the cost (Neyman 1938).
+"""
+
+import math
+from dataclasses import asdict, dataclass
+from statistics import NormalDist
+from typing import Any, Self
+
+import numpy as np
+
+from fairnoise._core.checks import Floats, Ints, check_positive, check_rate
+from fairnoise._core.errors import InputError
+
+from .gap_setting import GapSetting
+from .plan import Plan, per_cent
+from .planning import check_margin, rows_needed
+from .proxy_quality import OUTSIDE, ProxyQuality
+
+# With fewer validated rows, the estimate is far from normal.
+LEAST_VALIDATED = 100
+# No cell's chance is below this part of the mean, since the plan may be wrong about that cell.
+LEAST_CHANCE = 0.2
+EFFORTS = np.geomspace(1e-7, 1 / LEAST_CHANCE, 4000)
+
+
+@dataclass(frozen=True)
+class Design:
+    """`n` rows, of which `n_validated` are validated on average, and their `cost`."""
+
+    n: int
+    n_validated: int
+    cost: float
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The combinations of proxy and outcome. Each has a `mass`, and one chance of validation.
+
+    With every row validated, n times the gap's variance is `full`. A cell with the chance ρ adds
+    `mass * doubt * (1/ρ − 1)` to that, and fitting the guess costs `terms` validated rows.
+    """
+
+    codes: Ints
+    mass: Floats
+    doubt: Floats
+    full: float
+    terms: int
+
+    @classmethod
+    def of(cls, quality: ProxyQuality) -> Self:
+        losses = np.arange(3)[:, None]
+        # [outcome, a] is the size of a row's influence on the mean of group a, were it in it.
+        influence = np.where(losses == OUTSIDE, 0, (losses - quality.rates) / quality.sizes)
+        full = float(quality.mass @ influence[quality.outcome, quality.true] ** 2)
+        cell = quality.stratum * 3 + quality.outcome
+        mass = np.bincount(cell, quality.mass).astype(float)
+        surprise = np.bincount(cell, quality.mass * (quality.true - quality.guess) ** 2)
+        codes = np.flatnonzero(mass > 0)
+        # One more pilot row, with a guess of ½, keeps a small cell from seeming certain.
+        extra = 1 / quality.pilot_rows if quality.pilot_rows else 0.0
+        spread = (surprise[codes] + extra / 4) / (mass[codes] + extra)
+        doubt = influence.sum(axis=1)[codes % 3] ** 2 * spread
+        return cls(codes, mass[codes], doubt, full, quality.terms * len(set(codes % 3)))
+
+    def best_chances(self, effort: Floats) -> Floats:
+        """Chances in proportion to the root of the doubt, of about `effort` on average."""
+        roots = np.sqrt(self.doubt)
+        relative = (roots / max(float(self.mass @ roots), 1e-300)).clip(LEAST_CHANCE)
+        return np.asarray(np.outer(effort, relative).clip(max=1))
+
+    def _parts(self, chances: Floats) -> tuple[Floats, Floats]:
+        """The variance is the first over n, plus the second over n²."""
+        added = (1 / chances - 1) @ (self.mass * self.doubt)
+        return self.full + added, added * self.terms / (chances @ self.mass)
+
+    def kept(self, n: int, margin: float, chances: Floats) -> float:
+        """The chance that the estimate is within the margin, by the normal approximation."""
+        first, second = self._parts(chances)
+        return math.erf(margin / math.sqrt(2 * float(first / n + second / n**2)))
+
+    def rows(self, variance: float, chances: Floats) -> Floats:
+        """The rows that give this variance, for each row of `chances`."""
+        first, second = self._parts(chances)
+        n = (first + np.sqrt(first**2 + 4 * second * variance)) / (2 * variance)
+        least = np.where(chances.min(axis=-1) < 1, LEAST_VALIDATED / (chances @ self.mass), 0)
+        return np.asarray(np.ceil(np.maximum(n, least)))
+
+
+@dataclass(frozen=True, eq=False)
+class ValidationPlan(Plan):
+    """`n` rows, with `n_validated` validated on average, keep `margin` at the least `cost`.
+
+    Attributes
+    ----------
+    chances : list of dict
+        Which rows to validate: for each `proxy` and `outcome`, the `share` of all rows that have
+        them, and the `chance` with which to draw each of those.
+    alternatives : dict
+        The `n`, `n_validated` and `cost` of "equal_chances", of validating "all", and of
+        validating "none". The last corrects for known noise, and is None where there is no such.
+    """
+
+    quality: ProxyQuality
+    cells: Cells
+    margin: float
+    confidence: float
+    cost_noisy: float
+    cost_true: float
+    n: int
+    n_validated: int
+    cost: float
+    cell_chances: Floats
+    alternatives: dict[str, Design | None]
+
+    @property
+    def chances(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "proxy": self.quality.strata[code // 3],
+                "outcome": self.quality.outcome_words(code % 3),
+                "share": float(mass),
+                "chance": float(chance),
+            }
+            for code, mass, chance in zip(
+                self.cells.codes.tolist(), self.cells.mass, self.cell_chances, strict=True
+            )
+        ]
+
+    def sentence(self) -> str:
+        validated = "all" if self.n_validated == self.n else f"about {self.n_validated:,}"
+        return (
+            f"Collect {self.n:,} rows and validate {validated} of them, at a cost of "
+            f"{_amount(self.cost)}, to put the two-phase gap within ±{self.margin:.3g} of the true "
+            f"one in {per_cent(self.confidence)} of samples."
+        )
+
+    def _compared(self, name: str) -> str:
+        if (other := self.alternatives[name]) is None:
+            return "no answer, as the proxy gives no usable flip rates"
+        words = f"{other.n:,} rows"
+        if name == "equal_chances":
+            words += f", {other.n_validated:,} validated"
+        words += f", cost {_amount(other.cost)} ({other.cost / self.cost:.2f} times the plan's)"
+        if name == "none":
+            words += "; valid only if the noise is known exactly and ignores the outcome"
+            if self.quality.bias is not None:
+                words += f" (on the pilot, that correction is off by {self.quality.bias:+.3f})"
+        return words
+
+    def facts(self) -> dict[str, str]:
+        rate0, rate1 = self.quality.rates
+        return {
+            "Rows needed": f"{self.n:,}",
+            "rows to validate": f"{self.n_validated:,}",
+            "cost": f"{_amount(self.cost)}, at {self.cost_noisy:g} a row and {self.cost_true:g} "
+            "more to validate one",
+            "with equal chances": self._compared("equal_chances"),
+            "validating all": self._compared("all"),
+            "validating none": self._compared("none"),
+            "margin": f"±{self.margin:.4g}",
+            "confidence": per_cent(self.confidence),
+            "method": "normal approximation for the two-phase estimator",
+            **self.quality.facts,
+            "classifier's rates": f"{rate1:.3g} in group 1, {rate0:.3g} in group 0",
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        rate0, rate1 = self.quality.rates.tolist()
+        return {
+            "n": self.n,
+            "n_validated": self.n_validated,
+            "cost": self.cost,
+            "margin": self.margin,
+            "confidence": self.confidence,
+            "cost_noisy": self.cost_noisy,
+            "cost_true": self.cost_true,
+            "chances": self.chances,
+            "alternatives": {name: d and asdict(d) for name, d in self.alternatives.items()},
+            "method": "normal",
+            "probability": self.cells.kept(self.n, self.margin, self.cell_chances),
+            "constraint": self.quality.constraint,
+            "rate1": rate1,
+            "rate0": rate0,
+            "pilot_rows": self.quality.pilot_rows,
+        }
+
+    def __str__(self) -> str:
+        lines = [
+            f"  {row['chance']:<7.3g} {row['proxy']}, {row['outcome']} ({row['share']:.1%} of rows)"
+            for row in self.chances
+        ]
+        return "\n".join([super().__str__(), "Validate at random, with these chances:", *lines])
+
+
+def _amount(cost: float) -> str:
+    return f"{cost:,.0f}" if cost >= 1000 else f"{cost:.4g}"
+
+
+def allowed_variance(margin: float, confidence: float) -> float:
+    return (margin / NormalDist().inv_cdf((1 + confidence) / 2)) ** 2
+
+
+def _quality(proxy: object, rate1: float | None, rate0: float | None) -> ProxyQuality:
+    if isinstance(proxy, ProxyQuality):
+        if rate1 is not None or rate0 is not None:
+            raise InputError(
+                "a pilot's ProxyQuality holds the rates: leave out `rate1` and `rate0`"
+            )
+        return proxy
+    if not isinstance(proxy, GapSetting):
+        raise InputError(f"proxy must be a GapSetting or a ProxyQuality; got {proxy!r:.60}")
+    proxy.check_one_gap("a two-phase design")
+    if not proxy.noise.errors.any():
+        raise InputError("without noise no row needs validating: give the noise, or a pilot table")
+    return ProxyQuality.from_noise(proxy, *stated_rates(rate1, rate0))
+
+
+def stated_rates(rate1: float | None, rate0: float | None) -> tuple[float, float]:
+    """Both rates, or ½ for both."""
+    if rate1 is None and rate0 is None:
+        return 0.5, 0.5
+    return float(check_rate("`rate1`", rate1)), float(check_rate("`rate0`", rate0))
+
+
+def plan_validation(
+    proxy: GapSetting | ProxyQuality,
+    margin: float,
+    *,
+    cost_noisy: float,
+    cost_true: float,
+    rate1: float | None = None,
+    rate0: float | None = None,
+    confidence: float = 0.95,
+) -> ValidationPlan:
+    """The cheapest two-phase design that keeps a margin, beside validating all rows or none.
+
+    Parameters
+    ----------
+    proxy : GapSetting or ProxyQuality
+        The noise that the recorded groups are expected to have, or what a pilot says of them.
+    margin : float
+        The largest error allowed in the gap.
+    cost_noisy, cost_true : float
+        The cost of a row with its proxy, and the further cost of learning its true group.
+    rate1, rate0 : float, optional
+        With a GapSetting, the classifier's rates in the true groups; ½ by default.
+    confidence : float
+        The share of samples that must keep the margin.
+
+    Returns
+    -------
+    ValidationPlan
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import MCNoise
+    >>> setting = GapSetting(MCNoise(0.1, 0.1, 0.5))
+    >>> plan = plan_validation(setting, 0.05, cost_noisy=1, cost_true=20)
+    >>> plan.cost < plan.alternatives["all"].cost
+    True
+    """
+    quality, margin = _quality(proxy, rate1, rate0), check_margin(margin)
+    confidence = float(check_rate("confidence", confidence, strict=True))
+    noisy = float(check_positive("`cost_noisy`", cost_noisy))
+    true = float(check_positive("`cost_true`", cost_true))
+    cells, variance = Cells.of(quality), allowed_variance(margin, confidence)
+    if cells.full < 1e-12:
+        raise InputError(
+            "the classifier's rates are all 0 or 1, so the gap has no error to plan for"
+        )
+
+    def cheapest(options: Floats) -> tuple[Design, Floats]:
+        rows, share = cells.rows(variance, options), (options @ cells.mass).clip(max=1)
+        best = int((rows * (noisy + true * share)).argmin())
+        n = int(rows[best])
+        validated = min(n, round(n * float(share[best])))
+        return Design(n, validated, n * noisy + validated * true), options[best]
+
+    equal = np.outer(EFFORTS.clip(max=1), np.ones(len(cells.mass)))
+    design, chances = cheapest(np.vstack([equal[-1], cells.best_chances(EFFORTS), equal]))
+    none = None
+    if quality.setting is not None:
+        zero, one = quality.rates.clip(0, 1).tolist()
+        plan = rows_needed(quality.setting, margin, confidence=confidence, rate1=one, rate0=zero)
+        none = Design(plan.n, 0, plan.n * noisy) if plan.feasible else None
+    others = {"equal_chances": cheapest(equal)[0], "all": cheapest(equal[-1:])[0], "none": none}
+    return ValidationPlan(
+        quality,
+        cells,
+        margin,
+        confidence,
+        noisy,
+        true,
+        **asdict(design),
+        cell_chances=chances,
+        alternatives=others,
+    )
