@@ -40,7 +40,7 @@ def _assumptions(plan: dict[str, Any]) -> list[str]:
     scope = UNIFORM_SCOPE if plan["method"] == "vc" else SCOPE
     facts = "; ".join(f"{name}: {text}" for name, text in plan["facts"].items() if name in ASSUMED)
     return [
-        f"It is for this setting. {facts[:1].upper()}{facts[1:]}.",
+        f"The setting is as follows. {facts[:1].upper()}{facts[1:]}.",
         f"It assumes that {TWO_PHASE_SCOPE if 'chances' in plan else scope}.",
     ]
 

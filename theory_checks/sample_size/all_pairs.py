@@ -13,6 +13,7 @@ LEAST_DRAWS, MOST_DRAWS = 400, 20_000
 # The search for the hardest rates moves this many groups one by one, and the others together.
 FREE_GROUPS = 24
 SWEEPS = 3
+POLISHED_GROUPS, POLISH_EFFORT = 8, 0.1
 GRID = np.linspace(0, 1, 21)
 
 
@@ -20,8 +21,8 @@ def _tails(variances: Floats, distance: float) -> Floats:
     return np.asarray(ndtr(-distance / np.sqrt(variances.clip(1e-300))))
 
 
-def any_pair_exceeds(covariance: Floats, distance: float) -> float:
-    """P(the range of a centred normal vector > `distance`), with a relative error near 0.5%.
+def any_pair_exceeds(covariance: Floats, distance: float, effort: float = 1.0) -> float:
+    """P(the range of a centred normal vector > `distance`); a lower `effort` takes fewer draws.
 
     It is Bonferroni's sum times the mean of 1/S, where S counts the pairs that exceed in draws
     in which at least one does (Owen, Maximov and Chertkov 2019). For two groups it is exact.
@@ -30,7 +31,7 @@ def any_pair_exceeds(covariance: Floats, distance: float) -> float:
     tails = _tails(variances, distance).ravel()
     if (bonferroni := float(tails.sum())) < 1e-200:
         return 0.0
-    size = int(np.clip(COMPARISONS / k**2, LEAST_DRAWS, MOST_DRAWS))
+    size = int(effort * np.clip(COMPARISONS / k**2, LEAST_DRAWS, MOST_DRAWS))
     rng, rows = np.random.default_rng(0), np.arange(size)
     pairs = np.searchsorted(np.cumsum(tails), (rows + 0.5) / size * bonferroni)
     high, low = np.divmod(pairs, k)
@@ -71,6 +72,15 @@ def _climb(event: ObservedEvent, rates: Floats, moves: list[Floats], level: floa
     return rates
 
 
+def _polish(event: ObservedEvent, rates: Floats, moves: list[Floats], distance: float) -> Floats:
+    """The same on the chance itself, which is slower, but allows for the pairs' overlap."""
+    for move in moves:
+        tried = np.vstack([rates, np.where(move, GRID[::2, None], rates)])
+        chances = [any_pair_exceeds(c, distance, POLISH_EFFORT) for c in event.covariance(tried)]
+        rates = tried[np.argmax(chances)]
+    return rates
+
+
 def hardest_rates(event: ObservedEvent, level: float) -> Floats:
     """The true rates at which some pair is likeliest to miss, as far as a local search finds.
 
@@ -82,6 +92,10 @@ def hardest_rates(event: ObservedEvent, level: float) -> Floats:
     moves = [*alone[:FREE_GROUPS], alone[FREE_GROUPS:].sum(axis=0)]
     starts = [halves, alone[0], alone[1], alone[0] + alone[1], halves + (alone[0] - alone[1]) / 2]
     found = [halves, *(_climb(event, start, moves, level) for start in starts)]
-    covariances = event.covariance(np.array(found))
-    distance = 0.95 * max(bonferroni_distance(each, level) for each in covariances)
-    return found[int(np.argmax([any_pair_exceeds(each, distance) for each in covariances]))]
+    distance = 0.95 * max(bonferroni_distance(event.covariance(each), level) for each in found)
+
+    def miss(rates: Floats) -> float:
+        return any_pair_exceeds(event.covariance(rates), distance)
+
+    best = max(found, key=miss)
+    return max(best, _polish(event, best, moves[:-1][:POLISHED_GROUPS], distance), key=miss)

@@ -14,7 +14,7 @@ MOST_ROWS = 10**16
 # A simulation can tell only where it expects this many of the rarer outcome.
 LEAST_OUTCOMES = 30
 # In standard errors, how far below or above the formula a simulation must be to replace it.
-TOO_HOPEFUL, TOO_CAUTIOUS = 3, 8
+TOO_HOPEFUL, TOO_CAUTIOUS = 3, 4
 SIMULATION_PRECISION = 4e-3
 
 Chance: TypeAlias = Callable[[Any], float]

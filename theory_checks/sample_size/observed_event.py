@@ -68,7 +68,7 @@ class ObservedEvent:
     def estimated_covariance(self, totals: Ints, rows: Ints, losses: Ints) -> Floats:
         """The covariance of each sample's corrected means, as that sample would estimate it."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            return self._covariance(totals * 1.0, rows * 1.0, losses / rows, False)
+            return self._covariance(totals.astype(float), rows.astype(float), losses / rows, False)
 
     def _unit(self, totals: Floats | Ints) -> Floats:
         """What the unmixing divides the event's counts by."""

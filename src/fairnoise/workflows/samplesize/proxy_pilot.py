@@ -72,7 +72,7 @@ def _as_flips(quality: ProxyQuality, observed: Ints, y: Ints, *, measured: bool)
     if measured and part.usable:
         corrected = part.weights @ (np.bincount(observed, quality.outcome == 1, 2) / part.rows)
         bias = float(np.diff(corrected - quality.rates)[0])
-    facts = quality.facts | {"likeliest group's": setting.facts()["noise"]}
+    facts = quality.facts | {"proxy as a label": setting.facts()["noise"]}
     return replace(quality, setting=setting, bias=bias, facts=facts)
 
 

@@ -1,0 +1,130 @@
+"""Two-phase designs, carried out row by row with the library's estimator."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize
+
+from fairnoise import InputError, read_proxy_pilot
+from fairnoise.estimators import estimate_gap
+from fairnoise.simulator import CCNoise, MCNoise
+from fairnoise.theory_checks import GapSetting, plan_validation, rows_needed
+from fairnoise.theory_checks.sample_size.two_phase import allowed_variance
+
+pytestmark = pytest.mark.filterwarnings("ignore::fairnoise.FairnoiseWarning")
+SAMPLES = 600
+LABELS = {"label_rate1": 0.7, "label_rate0": 0.5}
+SETTING = GapSetting(CCNoise(0.25, 0.05), base_rate=0.3)
+COSTS = {"cost_noisy": 1, "cost_true": 15}
+# At 80%, a few hundred samples tell n from 0.7 n.
+QUESTION = {"margin": 0.04, "confidence": 0.8, **COSTS}
+
+
+def labelled(n, rng):
+    a = 1 * (rng.random(n) < 0.3)
+    noisy = a ^ (rng.random(n) < np.where(a, 0.25, 0.05))
+    y, p = (1 * (rng.random(n) < np.where(a, *rates)) for rates in ((0.7, 0.5), (0.35, 0.1)))
+    return {"t": a, "g": noisy, "y": y, "p": p}, noisy
+
+
+def scored(n, rng):
+    """A miscalibrated probability, which the decision also reads. The true gap is 0.5 / 3."""
+    z = rng.random(n)
+    columns = {"t": 1 * (rng.random(n) < z), "b": z**2, "p": 1 * (rng.random(n) < 0.1 + 0.5 * z)}
+    return columns, np.digitize(z**2, (0.03, 0.15, 0.5, 0.85, 0.97))
+
+
+def kept(plan, n, draw, truth):
+    rng, constraint, errors = np.random.default_rng(2), plan.quality.constraint, []
+    within = constraint == "equal_opportunity"
+    table = np.reshape([row["chance"] for row in plan.chances], (-1, 2 + within))
+    for _ in range(SAMPLES):
+        rows, stratum = draw(n, rng)
+        chance = table[stratum, np.where(rows["y"], rows["p"], 2) if within else rows["p"]]
+        found = estimate_gap(
+            rows["p"],
+            rows.get("g"),
+            y=rows.get("y"),
+            constraint=constraint,
+            group_proba=rows.get("b"),
+            a_true=np.where(rng.random(n) < chance, rows["t"], np.nan),
+            chance=chance,
+        )
+        errors.append(found.estimate - truth)
+    return np.mean(np.abs(errors) <= plan.margin)
+
+
+def pilot(draw, n=100_000):
+    return pd.DataFrame(draw(n, np.random.default_rng(1))[0])
+
+
+@pytest.mark.parametrize("source", ["noise", "within a label", "probabilities"])
+def test_the_design_keeps_the_margin_and_fewer_rows_miss(source):
+    if source == "probabilities":
+        proxy = read_proxy_pilot(pilot(scored), true_group="t", group_proba="b", prediction="p")
+        plan, population = plan_validation(proxy, **QUESTION), (scored, 0.5 / 3)
+    else:
+        within = GapSetting(SETTING.noise, "equal_opportunity", base_rate=0.3, **LABELS)
+        setting, population = SETTING if source == "noise" else within, (labelled, 0.25)
+        plan = plan_validation(setting, **QUESTION, rate1=0.35, rate0=0.1)
+    error = np.sqrt(0.16 / SAMPLES)
+    assert plan.n_validated < plan.n
+    assert kept(plan, plan.n, *population) == pytest.approx(0.8, abs=3 * error)
+    assert kept(plan, int(0.7 * plan.n), *population) < 0.8 - 2 * error
+
+
+def test_no_other_chances_are_cheaper():
+    plan = plan_validation(SETTING, 0.005, **COSTS, rate1=0.35, rate0=0.1)
+
+    def cost(chances):
+        rows = plan.cells.rows(allowed_variance(0.005, 0.95), chances)
+        return rows * (1 + 15 * chances @ plan.cells.mass)
+
+    best = optimize.minimize(cost, [0.5] * 4, method="Powell", bounds=[(0.01, 1)] * 4).fun
+    assert plan.cost == pytest.approx(best, rel=1e-3)
+    assert plan.cost == plan.n + 15 * plan.n_validated < plan.alternatives["equal_chances"].cost
+
+
+def test_the_alternatives_are_the_plain_sample_sizes():
+    plan = plan_validation(SETTING, 0.02, **COSTS, rate1=0.35, rate0=0.1)
+    clean = 1.959964**2 * (0.35 * 0.65 / 0.3 + 0.1 * 0.9 / 0.7) / 0.02**2
+    assert plan.alternatives["all"].n == pytest.approx(clean, abs=1)
+    assert plan.alternatives["all"].cost == 16 * plan.alternatives["all"].n
+    assert plan.alternatives["none"].cost == rows_needed(SETTING, 0.02, rate1=0.35, rate0=0.1).n
+
+
+def test_cheap_validation_is_spent_on_every_row():
+    plan = plan_validation(SETTING, 0.05, cost_noisy=1, cost_true=0.01)
+    assert plan.n == plan.n_validated == plan.alternatives["all"].n
+
+
+@pytest.mark.parametrize("outcome", [{"prediction": "p"}, {"rate1": 0.35, "rate0": 0.1}])
+def test_a_large_pilot_of_labels_gives_the_design_of_their_noise(outcome):
+    proxy = read_proxy_pilot(pilot(labelled), true_group="t", group="g", **outcome)
+    found = plan_validation(proxy, **QUESTION)
+    stated = plan_validation(SETTING, **QUESTION, rate1=0.35, rate0=0.1)
+    assert (found.n, found.n_validated) == pytest.approx((stated.n, stated.n_validated), rel=0.03)
+    assert found.alternatives["none"].n == pytest.approx(stated.alternatives["none"].n, rel=0.03)
+
+
+def test_a_pilot_shows_the_bias_of_validating_none():
+    proxy = read_proxy_pilot(pilot(scored), true_group="t", group_proba="b", prediction="p")
+    # The likeliest group is 1 where z > c, and the means of z on the two sides differ by ½.
+    scale = (1 + 0.5**0.5) / 2 - 0.5**0.5 / 2
+    assert proxy.bias == pytest.approx(0.5 * 0.5 / scale - 0.5 / 3, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"proxy": GapSetting(MCNoise(0, 0, 0.5))}, "without noise"),
+        ({"proxy": GapSetting(MCNoise(0.1, 0, 0.5), "equalized_odds", **LABELS)}, "one gap"),
+        ({"proxy": CCNoise(0.1, 0.1)}, "GapSetting"),
+        ({"cost_true": 0}, "cost_true"),
+        ({"rate1": 0.3}, "rate0"),
+        ({"rate1": 1, "rate0": 1}, "no error"),
+    ],
+)
+def test_bad_input_names_its_cause(changes, message):
+    with pytest.raises(InputError, match=message):
+        plan_validation(**{"proxy": SETTING, **QUESTION} | changes)
