@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from fairnoise.benchmarks.performance.words import plus_minus, setting
+from fairnoise.benchmarks.performance.words import setting
 from fairnoise.benchmarks.spec.populations import RATE_AXES
 from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
 from fairnoise.reports.plots.style import GUIDE
@@ -76,7 +76,8 @@ def within_margin(view: LearnerStudy) -> list[str]:
         size = "at no simulated size"
         if len(enough):
             first = enough.iloc[0]
-            size = f"from n = {first['n']:,.0f} ({plus_minus(first['value'], first['mcse'])})"
+            hits = f"{first['value'] * first['usable']:,.0f} of {first['usable']:,.0f} samples"
+            size = f"from n = {first['n']:,.0f} ({hits})"
         reached.append(f"{size} at {setting(dict(zip(keys, values, strict=True)))}")
     opening = "Among the simulated sizes, cor_scale is within τ + margin in 95% of samples"
     return [f"{opening} {'; '.join(reached)}."] if 0 < len(reached) <= MAX_NAMED else []

@@ -85,8 +85,9 @@ def answer_learned(asked: Asked) -> None:
     from fairnoise.simulator import MCNoise
     from fairnoise.workflows.samplesize.learned.run import open_population, run_learned
 
-    if not asked["learned"] or asked["tau"] is None:
+    if asked["tau"] is None:
         raise click.UsageError("--learned needs --tau.")
+    asked.take("learned")
     source = _source(asked)
     knobs = {name: value for name, value in asked.take(*_KNOBS).items() if value is not None}
     noise = asked.noise(open_population(source, knobs).n_groups)
