@@ -1,7 +1,7 @@
 """What the sections on a fixed classifier's corrected gap share."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -14,7 +14,8 @@ from ..summaries import measure
 
 MAX_PANELS = 9
 # The description of a study that is run around a planned n, which its plots then mark.
-PLANNED = "The plan has {n:,} rows."
+PLANNED = "The plan has {n:,} rows, at a scale of {scale:.4g}."
+_PLANNED = re.compile(r"The plan has ([\d,]+) rows, at a scale of (\d[\d.]*(?:e-\d+)?)\.")
 ANSWER: dict[str, Any] = {"marker": "*", "ms": 13, "color": VERMILION, "ls": "", "zorder": 5}
 FORMULAS = {
     "exact": ("exact", BLACK, "-"),
@@ -65,17 +66,20 @@ def draw(rows: pd.DataFrame, x: str, labels: tuple[str, str], title: str, ax: Ax
     label_axes(ax, *labels)
 
 
-def planned_rows(results: Results) -> int | None:
-    found = re.fullmatch(
-        PLANNED.replace("{n:,}", "([0-9,]+)"), results.manifest["study"]["description"]
-    )
-    return int(found[1].replace(",", "")) if found else None
+class Planned(NamedTuple):
+    n: int
+    scale: float
 
 
-def mark(ax: Axes, levels: pd.Series, label: str, planned: int | None) -> None:
+def planned_rows(results: Results) -> Planned | None:
+    found = _PLANNED.fullmatch(results.manifest["study"]["description"])
+    return Planned(int(found[1].replace(",", "")), float(found[2])) if found else None
+
+
+def mark(ax: Axes, levels: pd.Series, label: str, planned: Planned | None) -> None:
     """Draw the level that is asked for, if the panel has just one, and the planned n on it."""
     if levels.nunique() == 1:
         level = float(levels.iloc[0])
         ax.axhline(level, label=label, **GUIDE)
         if planned is not None:
-            ax.plot(planned, level, label=f"the answer: {planned:,} rows", **ANSWER)
+            ax.plot(planned.n, level, label=f"the answer: {planned.n:,} rows", **ANSWER)

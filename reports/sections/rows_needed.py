@@ -48,11 +48,10 @@ def section(results: Results) -> Section:
     for (title, rows), ax in zip(groups, places, strict=False):
         draw(rows, "scale", ("scale", "rows needed"), title, ax)
         if (planned := planned_rows(results)) is not None:
-            # The plan's own noise is the study's first case.
-            own = results.scenarios.iloc[0]
+            own = rows.iloc[0]
             aim = f"rows for ±{own['margin']:.3g} at {own['confidence']:.4g} confidence"
-            ax.axhline(planned, label=aim, **GUIDE)
-            ax.plot(own["scale"], planned, label=f"the answer: {planned:,} rows", **ANSWER)
+            ax.axhline(planned.n, label=aim, **GUIDE)
+            ax.plot(planned.scale, planned.n, label=f"the answer: {planned.n:,} rows", **ANSWER)
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
         ax.xaxis.set_major_formatter(FormatStrFormatter("%g"))
         ax.xaxis.set_minor_locator(NullLocator())

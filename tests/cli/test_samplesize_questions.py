@@ -2,12 +2,14 @@
 
 import base64
 import json
+import math
 import re
 from pathlib import Path
 
 import pytest
 
 from fairnoise.reports import write_report
+from fairnoise.reports.sections import rows_needed
 from fairnoise.simulator import CCNoise, MatrixNoise, save_noise
 from fairnoise.theory_checks import GapSetting, plan_groups, plan_power, plan_validation
 
@@ -104,3 +106,8 @@ def test_a_report_opens_with_the_answer_and_marks_it_on_each_plot(answer, option
     images = re.findall(r'<figure>\s*<div class="scroll"><img src="[^,]*,([^"]*)"', page)
     assert len(images) == plots
     assert all(re.search(f"the answer: .*{rows}", base64.b64decode(i).decode()) for i in images)
+    if "rows_needed" in report.studies:
+        parts = rows_needed.section(report.studies["rows_needed"]).parts
+        (ax,) = next(part.figure for part in parts if hasattr(part, "figure")).axes
+        (star,) = (line for line in ax.lines if line.get_label().startswith("the answer"))
+        assert star.get_xdata() == pytest.approx([math.tanh(1)], abs=1e-3)  # the scale at ε = 2

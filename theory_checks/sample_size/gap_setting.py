@@ -102,7 +102,7 @@ class GapSetting:
     def __post_init__(self) -> None:
         if (k := len(check_known(self.noise).errors)) != 2:
             raise InputError(
-                f"this question needs the noise of two groups, and this one has {k}. For more "
+                f"this question needs the noise of two groups; this one has {k}. For more "
                 "groups, a margin can be planned from their true `shares`"
             )
         for name in ("noisy_rate", "base_rate", "label_rate1", "label_rate0"):

@@ -70,6 +70,7 @@ def _suite(plan: SamplePlan, replicates: int) -> Suite:
     grid = {axis: value for axis, value in grid.items() if value is not None}
     own, ladder = _noise_ladder(plan)
     sizes = sorted({max(2, round(factor * plan.n)) for factor in SIZE_FACTORS})
+    planned = PLANNED.format(n=plan.n, scale=min(event.noise.scale for event in setting.events))
     studies = [
         Study(
             "gap_error",
@@ -77,7 +78,7 @@ def _suite(plan: SamplePlan, replicates: int) -> Suite:
             replicates=replicates,
             name="gap_error",
             title="With fewer or more rows",
-            description=PLANNED.format(n=plan.n),
+            description=planned,
         ),
         Study(
             "rows_needed",
@@ -86,7 +87,7 @@ def _suite(plan: SamplePlan, replicates: int) -> Suite:
             replicates=replicates,
             name="rows_needed",
             title="With less or more noise",
-            description=PLANNED.format(n=plan.n),
+            description=planned,
         ),
     ]
     return Suite(studies, title=TITLE)
