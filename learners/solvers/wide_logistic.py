@@ -22,7 +22,7 @@ class WideDesign:
         def mean(columns: Features) -> Floats:
             if frequency is None:
                 return np.asarray(columns.mean(axis=0)).ravel()
-            return np.asarray(frequency @ columns).ravel() / float(frequency.sum())
+            return np.asarray(frequency @ columns / frequency.sum()).ravel()
 
         self.centre = mean(X)
         if is_sparse(X):

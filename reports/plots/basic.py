@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
@@ -146,7 +146,9 @@ def _log_ticks(axis: Axis, values: Any) -> None:
     positive = positive[positive > 0]
     decades = np.log10(positive.max() / positive.min()) if len(positive) else 1
     steps = (1,) if decades > 2.2 else (1, 3) if decades > 1.3 else (1, 2, 5)
-    axis.set_major_locator(LogLocator(subs=steps if decades > 0.5 else (1, 1.5, 2, 3, 5, 7)))
+    # Side by side, labels as long as 100,000 and 1,000,000 would run into each other.
+    base = 100 if decades > 3.5 and isinstance(axis, XAxis) else 10
+    axis.set_major_locator(LogLocator(base, subs=steps if decades > 0.5 else (1, 1.5, 2, 3, 5, 7)))
     axis.set_major_formatter(FuncFormatter(lambda value, _: show(float(f"{value:.6g}"))))
     axis.set_minor_locator(NullLocator())
     axis.set_minor_formatter(NullFormatter())

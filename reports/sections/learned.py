@@ -72,7 +72,8 @@ def _against_noise(table: pd.DataFrame) -> list[Figure]:
             beyond = rate[is_open], factor * n[is_open]
             ax.vlines(*beyond, n[is_open], color=BLUE, linewidth=1)
             ax.plot(*beyond, marker, color=BLUE, fillstyle="none", label="an open end")
-    ax.errorbar(rate, n, bars, label="simulated", **POINTS | {"fmt": "o-"})
+    ax.errorbar(rate, n, bars, label="simulated", **POINTS)
+    ax.plot(rate, n, color=BLUE, linewidth=1)
     if found["normal"].notna().any():
         ax.plot(rate, found["normal"], ":", color=GREEN, label="normal approximation")
     for at, size in zip(rate[found["asked"]], n[found["asked"]], strict=True):

@@ -213,6 +213,7 @@ def run_learned(
     """
     tau, seed = check_positive("`tau`", tau, zero=True), check_count("`seed`", seed, minimum=0)
     goal = _goal(tau, margin, confidence, excess_error, guarantee_cost)
+    check_type("population", population, str | Population | Plugin, "a name or a Population")
     source, knobs = named_or_plugin(population, "own population"), {} if knobs is None else knobs
     made = open_population(source, knobs)
     setting = Setting(
