@@ -68,8 +68,8 @@ def test_each_dependency_is_used():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     needed = {line.partition(">=")[0].replace("-", "_") for line in project["dependencies"]}
     used = {name.partition(".")[0] for module in MODULES for name in imports(module)}
-    # The first is imported as sklearn. The formulas take the second's symbols without importing it.
-    assert needed - used == {"scikit_learn", "sympy"}
+    # These are imported as sklearn and z3.
+    assert needed - used == {"scikit_learn", "z3_solver"}
 
 
 def test_a_wheel_runs_beside_a_users_own_estimators_py(tmp_path):

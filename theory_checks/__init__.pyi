@@ -19,6 +19,10 @@ from .privacy.audit import PrivacyAudit as PrivacyAudit
 from .privacy.audit import audit_privacy as audit_privacy
 from .privacy.central import laplace_mean as laplace_mean
 from .privacy.central import private_gap as private_gap
+from .proofs.cases import TheoremCase as TheoremCase
+from .proofs.laws import NoiseLaw as NoiseLaw
+from .proofs.laws import noise_law as noise_law
+from .proofs.theorem import theorem as theorem
 from .results import CheckReport as CheckReport
 from .results import CheckResult as CheckResult
 from .runner import run_checks as run_checks

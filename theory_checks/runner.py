@@ -36,22 +36,32 @@ def builtin_claims() -> list[Claim]:
     return [claim for module in modules for claim in _claims_in(module)]
 
 
+def builtin_theorems() -> list[Claim]:
+    """The theorems that ship with the package."""
+    return _claims_in(importlib.import_module(".proofs.builtin", __package__))
+
+
 def load_claims(path: str | Path) -> list[Claim]:
     """The claims at the top level of a Python file, which may import the modules beside it."""
     found = _claims_in(load_sources(read_sources(check_path("path", path))))
     if not found:
         raise InputError(
-            f"{path} holds no claim: decorate a function with @claim(case=cases()), "
+            f"{path} holds no claim: decorate a function with @theorem or @claim(case=cases()), "
             "from fairnoise.theory_checks"
         )
     return found
 
 
 def _results(claims: Iterable[Claim] | None, examples: int, seed: int) -> Iterator[CheckResult]:
-    for claim in builtin_claims() if claims is None else claims:
-        for each in (claim, *claim.variants):
-            yield each.run(examples, seed)
+    for claim in () if claims is None else claims:
+        yield from (each.run(examples, seed) for each in (claim, *claim.variants))
     if claims is None:
+        # With the proofs beside them, the built-in claims need only a few of the smallest cases.
+        for claim in (*builtin_theorems(), *builtin_claims()):
+            yield claim.run(examples, seed, smallest=examples // 10)
+            yield from (
+                variant.run(examples, seed, smallest=examples) for variant in claim.variants
+            )
         yield from (check.run(seed) for check in (*sampler_checks(), *privacy_checks()))
 
 

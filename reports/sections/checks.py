@@ -8,10 +8,10 @@ from fairnoise.benchmarks.performance.verdicts import check_name
 from fairnoise.reports.render.parts import Formula, Heading, Part, Section, Table
 
 EXACT = (
-    "Each exact claim is tried on generated distributions, noise and classifiers, in rational "
-    "arithmetic. One side enumerates the corrupted law from its definition, and one calls the "
-    "library. A claim that held was not refuted on these cases, which is no proof. The central one "
-    "is Theorem 2:"
+    "A theorem that is proved was run on symbols, and holds for every distribution. A claim that "
+    "held was tried on generated distributions in rational arithmetic, which is no proof. In both, "
+    "one side follows the definitions and the other calls the library. The central statement is "
+    "Theorem 2:"
 )
 THEOREM = r"\mathrm{gap}_{\mathrm{noisy}}(f) = (1-\alpha-\beta)\;\mathrm{gap}_{\mathrm{clean}}(f)"
 
@@ -39,6 +39,27 @@ def _counterexample(result: dict[str, Any]) -> list[str | Table]:
     return [*tables] or [text]
 
 
+def _laws(laws: dict[str, dict[str, Any]]) -> list[Part]:
+    words = {True: "yes", False: "no", None: "not settled"}
+    rows = []
+    for name, law in laws.items():
+        relation = "none: unmix each of its means first"
+        if law["kind"] != "a function of several means":
+            named = (f"{letter} = {cells}" for letter, cells in law["means"].items())
+            relation = ", with ".join([law["relation"].split(";")[0], *named])
+        rows.append(
+            (name, law["measure"], relation, words[law["sign_kept"]], words[law["can_grow"]])
+        )
+    columns = ["measure", "in one group", "law of the noisy gap", "sign kept", "gap can grow"]
+    caption = (
+        "Noise shrinks the gap in any mean or ratio of means, and keeps its sign; other measures "
+        "can reverse or grow. Δ is the difference between the groups, R their ratio, "
+        "s = 1 − α − β, and a tilde marks the observed groups."
+    )
+    table = Table("measures", caption, pd.DataFrame(rows, columns=columns))
+    return [Heading("What noise does to each measure"), table] if laws else []
+
+
 def section(stored: dict[str, Any]) -> Section:
     results = stored["results"]
     claims, variants = ([r for r in results if r["expected"] == e] for e in ("held", "refuted"))
@@ -52,8 +73,9 @@ def section(stored: dict[str, Any]) -> Section:
         Table(
             "wrong_variants", "Wrong variants, which the same checks must refute.", _table(variants)
         ),
+        *_laws(stored.get("laws", {})),
         Heading("Counterexamples"),
-        "Hypothesis shrank each. f(x) is the probability of predicting 1, a the true group.",
+        "Each is in exact fractions. f(x) is the probability of predicting 1, a the true group.",
     ]
     for result in sorted(results, key=lambda result: result["ok"]):
         if result["counterexample"]:

@@ -16,10 +16,9 @@ from fairnoise._core.checks import (
     as_vector,
     check_count,
     check_positive,
-    is_symbolic,
 )
 from fairnoise._core.errors import FairnoiseWarning, InputError, warn
-from fairnoise._core.linear import as_array
+from fairnoise._core.linear import as_array, stays_exact
 from fairnoise.simulator.groups import check_group_labels
 
 from .known import Flips, response_rates
@@ -46,7 +45,7 @@ class MatrixNoise(Flips):
     groups: Sequence[Hashable] | None = None
 
     def __post_init__(self) -> None:
-        symbolic = np.iterable(self.flip) and is_symbolic(*np.array(self.flip, dtype=object).flat)
+        symbolic = np.iterable(self.flip) and stays_exact(*np.array(self.flip, dtype=object).flat)
         flip = as_array(self.flip) if symbolic else as_matrix("flip", self.flip).copy()
         if flip.shape[0] != flip.shape[1] or len(flip) < 2:
             raise InputError(f"flip must be square, for 2 groups or more; got shape {flip.shape}")
@@ -118,7 +117,7 @@ class MatrixNoise(Flips):
 
     def mixing(self, base_rates: Any) -> Floats:
         """M[j, a] = P(A=a | Ã=j), when the true groups have the shares `base_rates`."""
-        symbolic = np.iterable(base_rates) and is_symbolic(*base_rates)
+        symbolic = np.iterable(base_rates) and stays_exact(*base_rates)
         shares = as_array(base_rates) if symbolic else as_vector("base_rates", base_rates)
         valid = symbolic or (shares.min() > 0 and abs(shares.sum() - 1) <= 1e-8)
         if len(shares) != self.n_groups or not valid:

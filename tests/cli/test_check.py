@@ -29,7 +29,10 @@ def test_default_run_passes_leaves_nothing_and_can_be_reported(tmp_path):
     stored = json.loads(done.stdout)
     assert stored["ok"]
     assert 0 < stored["false_alarm"] < 1e-5
-    assert b"proved" not in done.stdout
+    for result in stored["results"]:  # Only a proof may say so.
+        assert ("proved" in result["verdict"]) == (
+            result["kind"] == "proof" and not result["variant_of"]
+        )
 
     stored["results"][0] |= {"ok": False, "outcome": "refuted", "verdict": "refuted"}
     (tmp_path / "checks.json").write_text(json.dumps(stored))
@@ -58,7 +61,8 @@ def test_example_that_fails_shows_a_minimal_table_and_both_sides():
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("return 1 / 0", "raised ZeroDivisionError in line 5"),
+        ("return 1 / 0", "divided by 0"),
+        ("return [][0]", "raised IndexError in line 5"),
         ("assert True", "must return or yield"),
         ("return case.clean.gap(case.f)", "must return or yield"),
         ("raise SystemExit(0)", "raised SystemExit"),
@@ -102,3 +106,9 @@ def test_a_wrong_variant_that_holds_is_a_surprise_and_prints_stay_out_of_json(tm
     result = check_source(tmp_path, source, "--json")
     assert result.exit_code == 1
     assert [r["ok"] for r in json.loads(result.stdout)["results"]] == [True, True, False]
+
+
+def test_theorems_in_a_file_are_proved_or_refuted(cli):
+    found = json.loads(cli("check", EXAMPLES / "theorems.py", "--json", status=1).stdout)
+    assert [result["outcome"] for result in found["results"]] == ["proved", "refuted"]
+    assert found["summary"].startswith("1 theorem proved")

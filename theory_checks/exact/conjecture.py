@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import math
+import numbers
 import tempfile
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -24,9 +26,11 @@ from fairnoise.theory_checks.results import CheckResult, count
 from .comparison import Comparison
 from .counterexample import describe
 from .distribution import ZeroProbability
+from .smallest import combinations
 
 # The search stops at the first counterexample, so patience with a wrong variant costs nothing.
 REFUTATION_EXAMPLES = 2000
+SMALLEST_FACTOR = 20  # this many of the smallest cases are tried for each example that is drawn
 
 
 class _Refuted(Exception):
@@ -45,7 +49,7 @@ def _no_traces() -> Iterator[None]:
             set_hypothesis_home_dir(None)
 
 
-def _comparisons(returned: Any) -> Iterator[Any]:
+def comparisons(returned: Any) -> Iterator[Any]:
     for item in returned if isinstance(returned, Iterator | list | tuple) else [returned]:
         if not isinstance(item, Comparison | bool | np.bool_):
             raise InputError(
@@ -80,28 +84,42 @@ class Claim:
         arguments = {**self.arguments, **changes}
         self.variants.append(Claim(name, statement, self.function, arguments, self.name))
 
-    def run(self, examples: int = 100, seed: int = 0) -> CheckResult:
-        """Try up to `examples` cases, and shrink the first that fails."""
+    def run(
+        self, examples: int = 100, seed: int = 0, *, smallest: int | None = None
+    ) -> CheckResult:
+        """Try the smallest cases, then draw up to `examples` more, and shrink the first to fail.
+
+        `smallest` limits the first kind, by default to 20 times `examples`.
+        """
         examples, seed = check_count("examples", examples), check_count("seed", seed, minimum=0)
         expected: Literal["held", "refuted"] = "held" if self.variant_of is None else "refuted"
+        limit = (
+            SMALLEST_FACTOR * examples
+            if smallest is None
+            else check_count("smallest", smallest, minimum=0)
+        )
         search = _Search(self)
         outcome: Literal["held", "refuted", "error"] = "error"
         try:
             with _no_traces():
+                search.try_smallest(limit)
                 search.run(
                     examples if expected == "held" else max(examples, REFUTATION_EXAMPLES), seed
                 )
             outcome, verdict = "held", f"held on {count(search.held, 'case')}"
+            if search.skipped:
+                verdict += f"; {search.skipped:,} more divided by 0 and were skipped"
             verdict += "" if expected == "held" else ", but should have been refuted"
         except _Refuted:
             outcome = "refuted"
             verdict = "refuted, as it should be" if expected == outcome else "refuted"
         except Unsatisfiable:
             verdict = "nothing was checked: every case was undefined, rejected or compared nothing"
+            verdict += f" ({search.skipped:,} divided by 0)" if search.skipped else ""
         except Flaky:
             verdict = "gave two answers on one case: draw all randomness from the strategies"
         except (Exception, SystemExit) as error:
-            verdict = f"raised {type(error).__name__}{self._line_of(error)}: {error}"
+            verdict = self._raised(error)
         shown = search.last if outcome != "held" else None
         return CheckResult(
             self.name,
@@ -112,12 +130,40 @@ class Claim:
             verdict,
             variant_of=self.variant_of,
             counterexample=describe(*shown) if shown else None,
+            skipped=search.skipped,
+            smallest=search.smallest,
         )
 
-    def _line_of(self, error: BaseException) -> str:
+    def _raised(self, error: BaseException) -> str:
         own = inspect.getsourcefile(self.function)
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == own]
-        return f" in line {lines[-1]}" if lines else ""
+        where = f" in line {lines[-1]}" if lines else ""
+        return f"raised {type(error).__name__}{where}: {error}"
+
+
+def _nearness(item: object) -> float:
+    """For an inequality that holds, from −1 up to 0 as its sides close in. A tie, which trivial
+    cases such as no noise give, counts as far."""
+    if not isinstance(item, Comparison) or item.relation != "≤":
+        return -math.inf
+    if not all(isinstance(side, numbers.Real) for side in (item.left, item.right)):
+        return -math.inf
+    if item.left == item.right:
+        return -1.0
+    return float((item.left - item.right) / (abs(item.left) + abs(item.right)))
+
+
+def _settings(examples: int, phases: list[hypothesis.Phase]) -> hypothesis.settings:
+    return hypothesis.settings(
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=phases,
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
 
 
 class _Search:
@@ -125,44 +171,63 @@ class _Search:
 
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
-        self.held = 0
+        self.held = self.skipped = self.smallest = 0
+        self.strategies = {
+            k: v for k, v in claim.arguments.items() if isinstance(v, st.SearchStrategy)
+        }
         self.last: tuple[dict[str, Any], Comparison | None] | None = None
 
-    def _try(self, drawn: dict[str, Any]) -> None:
-        compared = False
+    def _try(self, values: tuple[Any, ...]) -> float | None:
+        """How near the case came to failing, or None if it compared nothing."""
+        drawn, nearest = dict(zip(self.strategies, values, strict=True)), None
         try:
-            for item in _comparisons(self.claim.function(**{**self.claim.arguments, **drawn})):
-                compared = True
+            for item in comparisons(self.claim.function(**{**self.claim.arguments, **drawn})):
                 if not item:
                     self.last = drawn, item if isinstance(item, Comparison) else None
                     raise _Refuted
+                nearest = max(_nearness(item), -math.inf if nearest is None else nearest)
         except ZeroProbability:
-            compared = False
+            return None
+        except ZeroDivisionError:
+            self.skipped += self.last is None
+            return None
         except (_Refuted, UnsatisfiedAssumption):
             raise
         except Exception:
             self.last = drawn, None
             raise
-        hypothesis.assume(compared)
-        self.held += self.last is None
+        return nearest
+
+    def try_smallest(self, limit: int) -> None:
+        """They run inside one example, where a claim may call on Hypothesis as it does later."""
+        listed = list(combinations(list(self.strategies.values()), limit)) if limit else []
+        if any(isinstance(value, st.DataObject) for values in listed[:1] for value in values):
+            return  # It draws as it goes, and so has no cases to list.
+
+        @_settings(1, [hypothesis.Phase.generate])
+        @hypothesis.given(st.none())
+        def sweep(_: None) -> None:
+            if self.last is not None:  # Hypothesis runs a failure again.
+                self._try(tuple(self.last[0].values()))
+                return
+            for values in listed:
+                with suppress(UnsatisfiedAssumption):
+                    self.smallest += self._try(values) is not None
+
+        sweep()
 
     def run(self, examples: int, seed: int) -> None:
-        drawn = {k: v for k, v in self.claim.arguments.items() if isinstance(v, st.SearchStrategy)}
+        phases = [hypothesis.Phase.generate, hypothesis.Phase.target, hypothesis.Phase.shrink]
 
         @hypothesis.seed(seed)
-        @hypothesis.settings(
-            max_examples=examples,
-            database=None,
-            deadline=None,
-            derandomize=False,
-            phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-            report_multiple_bugs=False,
-            suppress_health_check=list(hypothesis.HealthCheck),
-            verbosity=hypothesis.Verbosity.quiet,
-        )
-        @hypothesis.given(st.tuples(*drawn.values()))
+        @_settings(examples, phases)
+        @hypothesis.given(st.tuples(*self.strategies.values()))
         def search(values: tuple[Any, ...]) -> None:
-            self._try(dict(zip(drawn, values, strict=True)))
+            if (nearest := self._try(values)) is None:
+                hypothesis.reject()
+            self.held += self.last is None
+            if math.isfinite(nearest):
+                hypothesis.target(nearest, label="nearness to a violation")
 
         search()
 
@@ -171,7 +236,8 @@ def claim(*misplaced: Any, **arguments: Any) -> Callable[[Callable[..., Any]], C
     """Turn a function into a Claim, with a Hypothesis strategy or a value for each argument.
 
     The function returns, or yields any number of, `equal(...)`, `at_most(...)` or truth values.
-    Its docstring is the statement. A case on which a gap is undefined is not counted.
+    Its docstring is the statement. A case on which a gap is undefined, or that divides by 0, is not
+    counted.
 
     Examples
     --------

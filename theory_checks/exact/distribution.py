@@ -5,13 +5,14 @@ Nothing here uses the simulator's formulas: this is the independent side of ever
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral, Rational
 from typing import Any, TypeAlias, TypeVar
 
-from fairnoise._core.checks import as_matrix
+from fairnoise._core.checks import as_matrix, check_rate
 from fairnoise._core.errors import InputError, unknown
 from fairnoise.simulator import CCNoise, KnownNoise
 
@@ -162,6 +163,39 @@ class Distribution:
     def error(self, f: Classifier) -> Fraction:
         """P(ŷ ≠ Y)."""
         return self.mean(_check_classifier(f).loss("error_rate"))
+
+    def precision(self, f: Classifier, group: int | None = None) -> Fraction:
+        """P(Y=1 | ŷ=1, group)."""
+        if not (predicted := self.mean(_check_classifier(f).loss("demographic_parity"), group)):
+            raise ZeroProbability(f"nobody in group {group} is predicted 1")
+        return self.mean(lambda x, y: y * f(x), group) / predicted
+
+    def auc(self, f: Classifier, group: int | None = None) -> Fraction:
+        """The chance that f ranks a row with Y=1 above one with Y=0. A tie counts half."""
+        _check_classifier(f)
+        pairs = itertools.product(self.law(group, 1).items(), self.law(group, 0).items())
+        wins = (p * q * ((f(x) > f(z)) + (f(x) >= f(z))) for ((x, _), p), ((z, _), q) in pairs)
+        return sum(wins, ZERO) / 2
+
+    def calibration_error(self, f: Classifier, group: int | None = None) -> Fraction:
+        """The mean of |P(Y=1 | score, group) − score|, with f(x) as the score."""
+        _check_classifier(f)
+        excess: dict[Fraction, Fraction] = {}
+        for (x, y), mass in self.law(group).items():
+            excess[f(x)] = excess.get(f(x), ZERO) + mass * (y - f(x))
+        return sum(map(abs, excess.values()), ZERO)
+
+    def flip_labels(self, positive: Rate, negative: Rate) -> Distribution:
+        """The law once Y=1 turns to 0 with the chance `positive`, and 0 to 1 with `negative`."""
+        chances = (
+            Fraction(check_rate("negative", negative)),
+            Fraction(check_rate("positive", positive)),
+        )
+        weights: dict[tuple[int, int, int], Fraction] = {(0, 0, self.n_groups - 1): ZERO}
+        for (x, y, a), mass in self.mass.items():
+            for label, chance in ((y, 1 - chances[y]), (1 - y, chances[y])):
+                weights[x, label, a] = weights.get((x, label, a), ZERO) + mass * chance
+        return Distribution(weights)
 
     def contaminate(self, alpha: Rate, beta: Rate, noisy_rate: Rate) -> Distribution:
         """The paper's equation 6, for any rates in [0, 1]."""

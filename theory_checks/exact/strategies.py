@@ -4,11 +4,12 @@ Each number costs Hypothesis one choice from a table that starts with the simple
 keeps shrinking quick and counterexamples readable, and lets the edges come up often.
 """
 
+import itertools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from hypothesis import strategies as st
@@ -17,6 +18,7 @@ from fairnoise._core.checks import check_count, check_instance, check_switch
 from fairnoise.simulator import CCNoise, MCNoise
 
 from .distribution import EVENTS, Classifier, Distribution, Rate
+from .smallest import RATE_PAIRS, listing, small_classifiers, small_distributions, smallest
 
 MAX_POINTS = 4
 MAX_EXTRA_ROWS = 8
@@ -40,27 +42,38 @@ def rates(*, zero: bool = True, one: bool = True) -> st.SearchStrategy[Rate]:
 
 @cache
 def _rates(zero: bool, one: bool) -> st.SearchStrategy[Rate]:
-    return st.sampled_from([r for r in _RATES if (zero or r != 0) and (one or r != 1)])
+    allowed = [r for r in _RATES if (zero or r != 0) and (one or r != 1)]
+    return listing(st.sampled_from(allowed), lambda: allowed[:4])
 
 
 def constraints() -> st.SearchStrategy[str]:
     """The name of a constraint."""
-    return st.sampled_from(list(EVENTS))
+    return listing(st.sampled_from(list(EVENTS)), EVENTS.keys)
 
 
 _BELOW_ONE, _INSIDE = rates(one=False), rates(zero=False, one=False)
 
 
-@st.composite
-def mc_noises(draw: st.DrawFn) -> MCNoise:
+def mc_noises() -> st.SearchStrategy[MCNoise]:
     """Mutual contamination with α + β < 1 and any observed rate."""
+    pairs: list[Any] = [(*pair, Fraction(1, 2)) for pair in RATE_PAIRS]
+    return listing(_mc_noises(), lambda: [MCNoise(*rates) for rates in pairs])
+
+
+def cc_noises() -> st.SearchStrategy[CCNoise]:
+    """Flip rates with ρ₊ + ρ₋ < 1, censored PU included."""
+    pairs: list[Any] = RATE_PAIRS
+    return listing(_cc_noises(), lambda: [CCNoise(*rates) for rates in pairs])
+
+
+@st.composite
+def _mc_noises(draw: st.DrawFn) -> MCNoise:
     alpha = draw(_BELOW_ONE)
     return MCNoise(alpha, (1 - alpha) * draw(_BELOW_ONE), draw(_INSIDE))
 
 
 @st.composite
-def cc_noises(draw: st.DrawFn) -> CCNoise:
-    """Flip rates with ρ₊ + ρ₋ < 1, censored PU included."""
+def _cc_noises(draw: st.DrawFn) -> CCNoise:
     plus = draw(_BELOW_ONE)
     return CCNoise(plus, (1 - plus) * draw(_BELOW_ONE))
 
@@ -103,9 +116,8 @@ def distributions(
 
     Groups may be tiny, and label rates may be 0 or 1 unless `both_labels` is set.
     """
-    return _distributions(
-        check_count("n_groups", n_groups, minimum=2), check_switch("both_labels", both_labels)
-    )
+    shape = check_count("n_groups", n_groups, minimum=2), check_switch("both_labels", both_labels)
+    return listing(_distributions(*shape), partial(small_distributions, *shape))
 
 
 @st.composite
@@ -127,7 +139,8 @@ def classifiers(distribution: Distribution) -> st.SearchStrategy[Classifier]:
 @cache
 def _scores(points: tuple[int, ...]) -> st.SearchStrategy[Classifier]:
     scores = st.tuples(*[rates()] * len(points))
-    return scores.map(lambda drawn: Classifier(dict(zip(points, drawn, strict=True))))
+    drawn = scores.map(lambda values: Classifier(dict(zip(points, values, strict=True))))
+    return listing(drawn, partial(small_classifiers, points))
 
 
 @dataclass(frozen=True)
@@ -185,7 +198,24 @@ def cases(
     )
     for name, strategy in (("noise", noise), ("clean", clean)):
         check_instance(name, strategy, st.SearchStrategy, "a strategy, such as st.just(value)")
-    return _cases(noise, clean, check_switch("classifier", classifier), check_switch("loss", loss))
+    parts = noise, clean, check_switch("classifier", classifier), check_switch("loss", loss)
+    return listing(_cases(*parts), partial(_small_cases, *parts))
+
+
+def _small_cases(
+    noise: st.SearchStrategy[Any],
+    clean: st.SearchStrategy[Distribution],
+    classifier: bool,
+    loss: bool,
+) -> Iterator[Case]:
+    noises = list(smallest(noise))
+    for law in smallest(clean):
+        pairs = list(dict.fromkeys(cell[:2] for cell in law.mass))
+        # Every loss is a sum of these, each of which is 1 on a single pair.
+        tables = [LossTable({pair: Fraction(pair == one) for pair in pairs}) for one in pairs]
+        rules = small_classifiers(law.points) if classifier else [None]
+        for f, table, each in itertools.product(rules, tables if loss else [None], noises):
+            yield Case(law, each, f, table)
 
 
 @st.composite

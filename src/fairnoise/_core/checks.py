@@ -28,7 +28,7 @@ def check_number(name: str, value: object) -> float:
     """A finite real number, returned as it came so that a Fraction stays exact."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise InputError(f"{name} must be a number; got {value!r}")
-    if not math.isfinite(value):
+    if not isinstance(value, numbers.Rational) and not math.isfinite(value):
         raise InputError(f"{name} must be finite; got {'NaN' if math.isnan(value) else value}")
     return value  # type: ignore[return-value]
 

@@ -1,5 +1,8 @@
 """Small matrices of numbers, fractions or symbols."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from fractions import Fraction
 from typing import Any
 
@@ -8,11 +11,28 @@ from numpy.typing import NDArray
 
 from .checks import is_symbolic
 
+_EXACT = ContextVar("exact", default=False)
+
+
+@contextmanager
+def exact_arrays() -> Iterator[None]:
+    """Within this block arrays keep their Fractions, so that a proof can run the library."""
+    token = _EXACT.set(True)
+    try:
+        yield
+    finally:
+        _EXACT.reset(token)
+
+
+def stays_exact(*values: Any) -> bool:
+    """Whether an array of these values must not become one of floats."""
+    return is_symbolic(*values) or (_EXACT.get() and any(isinstance(v, Fraction) for v in values))
+
 
 def as_array(rows: Any) -> NDArray[Any]:
     """An array of floats, unless an entry is a symbol."""
     entries = np.array(rows, dtype=object)
-    return entries if is_symbolic(*entries.flat) else entries.astype(float)
+    return entries if stays_exact(*entries.flat) else entries.astype(float)
 
 
 def inverse(matrix: NDArray[Any]) -> NDArray[Any]:

@@ -12,7 +12,8 @@ from ._output import spell_out_symbols, with_flags
 # Summaries stand here so that `fairnoise --help` imports no subcommand.
 COMMANDS = {
     "validate": "Run the checks and the main studies, and write a report.",
-    "check": "Check the theory's claims, or a conjecture of your own.",
+    "check": "Prove or check the theory's claims, or a conjecture of your own.",
+    "law": "Say what noise does to a measure of your own, and how to undo it.",
     "run": "Run a study from a TOML file, or a built-in one.",
     "report": "Draw a report again from stored results.",
     "bench": "Benchmark a noise estimator against the field.",

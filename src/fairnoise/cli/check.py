@@ -31,8 +31,9 @@ import click
 def command(file: Path | None, examples: int, seed: int, verbose: bool, as_json: bool) -> None:
     """Check the theory's claims, or the conjectures in FILE.
 
-    Each claim is tried on generated cases in exact arithmetic, and each of its wrong variants must
-    be refuted. The exit status is 1 on any surprise.
+    A @theorem is proved for every distribution, refuted, or else searched. A @claim is tried on
+    generated cases in exact arithmetic. Each wrong variant must be refuted.
+    The exit status is 1 on any surprise.
 
     \b
     Examples:

@@ -15,6 +15,7 @@ from fairnoise.benchmarks.storage.manifest import versions, write_json
 from fairnoise.reports import Report, write_report
 from fairnoise.simulator import dataset_available
 from fairnoise.theory_checks import run_checks
+from fairnoise.theory_checks.proofs.laws import usual_laws
 
 STUDIES = ("generalization", "estimator_bias", "paper_comparison")
 EXAMPLES, FULL_EXAMPLES = 100, 1000
@@ -82,5 +83,6 @@ def validate(out: str | os.PathLike[str], *, full: bool = False, **options: Any)
         examples = FULL_EXAMPLES if full else EXAMPLES
         checks = run_checks(examples=examples, seed=0, on_result=lambda _: bar.update())
     made_with = {"command": options.get("command"), "versions": versions()}
-    write_json(Path(out) / "checks.json", checks.to_dict() | made_with)
+    laws = {name: law.to_dict() for name, law in usual_laws().items()}
+    write_json(Path(out) / "checks.json", checks.to_dict() | {"laws": laws} | made_with)
     return write_report(out)

@@ -1,0 +1,256 @@
+"""The theory, proved for every distribution.
+
+One side of each statement comes from the definitions in `cases`, and the other from the library's
+own formulas, so a wrong formula breaks its proof.
+"""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from fairnoise.simulator import CCNoise, MatrixNoise, MCNoise
+from fairnoise.simulator.measures.measure import GroupRate
+from fairnoise.simulator.measures.registry import CONSTRAINTS
+from fairnoise.simulator.noise.known import response_rates
+from fairnoise.simulator.noise.unmixing import two_group_scale
+from fairnoise.theory_checks.exact.comparison import Comparison, at_most, equal
+
+from .cases import Cells, TheoremCase
+from .laws import clean_ratio, noisy_ratio, ratio_factor
+from .theorem import theorem
+
+Comparisons = Iterator[Comparison]
+# For each event of each constraint: its label, and a group's loss there times the event's share.
+LOSSES: dict[str, list[tuple[int | None, Callable[[Cells], Fraction]]]] = {
+    "demographic_parity": [(None, lambda c: c.tp + c.fp)],
+    "equal_opportunity": [(1, lambda c: c.tp)],
+    "false_positive_rate": [(0, lambda c: c.fp)],
+    "equalized_odds": [(1, lambda c: c.tp), (0, lambda c: c.fp)],
+    "error_rate": [(None, lambda c: c.fp + c.fn)],
+}
+
+
+def _share(cells: Cells, label: int | None) -> Any:
+    return {None: sum(cells), 1: cells.tp + cells.fn, 0: cells.fp + cells.tn}[label]
+
+
+def _within(case: TheoremCase, label: int | None) -> Any:
+    """The library's mutual contamination within a label, or over all rows."""
+    noise: Any = case.noise
+    if label is None:
+        return noise
+    case.assume(all(_share(cells, label) > 0 for cells in case.clean))
+    return noise.given_label(*(_share(cells, label) for cells in case.clean[::-1]))
+
+
+def _library_rate(rate: GroupRate, cells: Cells) -> Any:
+    outcomes = zip(cells, (1, 1, 0, 0), (1, 0, 1, 0), strict=True)
+    terms = [
+        (c * rate.numerator.by_row(p, y), c * rate.denominator.by_row(p, y)) for c, p, y in outcomes
+    ]
+    return sum(top for top, _ in terms) / sum(bottom for _, bottom in terms)
+
+
+@theorem()
+def lemma_1_proof(case: TheoremCase, within: Callable[..., Any] = _within) -> Comparisons:
+    """Lemma 1: within a label the noise is mutual contamination again, with α′ = αp₀/p̃₁ and
+    β′ = βp₁/p̃₀."""
+    for label, cell in ((1, "tp"), (0, "fp")):
+        noise = within(case, label)
+        clean, noisy = (
+            [getattr(c, cell) / _share(c, label) for c in cells]
+            for cells in (case.clean, case.noisy)
+        )
+        yield equal(noisy[1], (1 - noise.alpha) * clean[1] + noise.alpha * clean[0])
+        yield equal(noisy[0], noise.beta * clean[1] + (1 - noise.beta) * clean[0])
+        masses = [
+            s * _share(c, label) for s, c in zip(case.observed_shares, case.noisy, strict=True)
+        ]
+        yield equal(noise.noisy_rate, masses[1] / sum(masses))
+
+
+lemma_1_proof.refutes(
+    "rates_unchanged",
+    "α and β are the same within a label as over all rows.",
+    within=lambda case, label: case.noise,
+)
+
+
+@theorem()
+def theorem_2_proof(case: TheoremCase, within: Callable[..., Any] = _within) -> Comparisons:
+    """Theorem 2: for every constraint, each event's noisy gap is its scale times the clean gap."""
+    for name, events in LOSSES.items():
+        for rate, (label, loss) in zip(CONSTRAINTS[name].rates, events, strict=True):
+            scale = within(case, label).scale
+            noisy = [loss(cells) / _share(cells, label) for cells in case.noisy]
+            clean = [_library_rate(rate, cells) for cells in case.clean]
+            yield equal(
+                noisy[1] - noisy[0],
+                scale * (clean[1] - clean[0]),
+                (f"noisy {name} gap", "scale × clean gap"),
+            )
+
+
+theorem_2_proof.refutes(
+    "one_scale",
+    "The factor within a label is 1 − α − β too.",
+    within=lambda case, label: case.noise,
+)
+
+
+def _unmixes(case: TheoremCase) -> Comparisons:
+    sizes = np.array(case.observed_shares)
+    for label, loss in LOSSES["demographic_parity"] + LOSSES["equal_opportunity"]:
+        rows = sizes * [_share(cells, label) for cells in case.noisy]
+        part = case.noise.unmixing(rows, sizes, label)
+        clean, noisy = (
+            [loss(c) / _share(c, label) for c in cells] for cells in (case.clean, case.noisy)
+        )
+        yield equal(list(part.weights @ noisy), clean, ("the unmixed means", "the clean ones"))
+        yield equal(
+            noisy[1] - noisy[0], two_group_scale(part.forward, *part.shares) * (clean[1] - clean[0])
+        )
+
+
+@theorem()
+def unmixing_proof(case: TheoremCase) -> Comparisons:
+    """The correction that audits and learners apply gives the clean means, from noisy data and α
+    and β alone."""
+    return _unmixes(case)
+
+
+@theorem(noise="flips")
+def unmixing_flips_proof(case: TheoremCase) -> Comparisons:
+    """That correction also gives the clean means from noisy data and the flip rates alone."""
+    return _unmixes(case)
+
+
+@theorem(symbols=["odds"], assume=lambda case, odds: odds > 1)
+def lemma_3_proof(case: TheoremCase, odds: Any, allowed: Fraction = Fraction(1)) -> Comparisons:
+    """Lemma 3, with e^ε as the symbol `odds`: flipping at the rate 1/(e^ε + 1) is ε-differentially
+    private, and no smaller ε holds."""
+    _, rate = response_rates(1 / odds, 2)
+    noise = CCNoise(rate, rate)
+    ratios = [noise.flip[a, j] / noise.flip[1 - a, j] for a in (0, 1) for j in (0, 1)]
+    yield equal(rate, 1 / (odds + 1))
+    yield at_most(max(ratios), allowed * odds, ("the greatest likelihood ratio", "e^ε"))
+    yield equal(max(ratios), odds)
+    yield equal(noise.privacy_odds, odds)
+
+
+lemma_3_proof.refutes(
+    "smaller_epsilon",
+    "Randomised response also meets a slightly smaller ε.",
+    allowed=Fraction(999, 1000),
+)
+
+
+@theorem(noise="flips")
+def conversions_proof(
+    case: TheoremCase, scale: Callable[..., Any] = lambda case: case.scale
+) -> Comparisons:
+    """Flip rates at a base rate are mutual contamination with Bayes' α and β, and convert back."""
+    flips: Any = case.noise
+    mixed = flips.to_mc(case.base_rate)
+    yield equal(
+        [mixed.alpha, mixed.beta, mixed.noisy_rate], [case.alpha, case.beta, case.noisy_rate]
+    )
+    yield equal(mixed.scale, scale(case))
+    back = mixed.to_ccn()
+    yield equal([back.rho_plus, back.rho_minus], [case.rho_plus, case.rho_minus])
+    yield equal(flips.base_rate(case.noisy_rate), case.base_rate)
+    yield equal(mixed.rate_keeping(case.base_rate), case.noisy_rate)
+
+
+conversions_proof.refutes(
+    "flip_scale",
+    "The scale of flips is 1 − ρ₊ − ρ₋.",
+    scale=lambda case: 1 - case.rho_plus - case.rho_minus,
+)
+
+
+@theorem()
+def proportions_proof(case: TheoremCase, anchored: bool = True) -> Comparisons:
+    """If each group has a region of its own, the two mixture proportions give back α and β. Here
+    the true positives are group 1's region, and the true negatives group 0's."""
+    zero, one = case.clean
+    case.assume(one.tp > 0 and zero.tn > 0 and (not anchored or zero.tp == one.tn == 0))
+    zero, one = case.noisy
+    kappa1, kappa0 = one.tn / zero.tn, zero.tp / one.tp
+    case.assume(anchored or (kappa1 < 1 and kappa0 < 1))
+    # Each is the largest share of one observed group that the other holds.
+    for first, second in zip(zero, one, strict=True):
+        yield at_most(kappa1 * first, second)
+        yield at_most(kappa0 * second, first)
+    found = MCNoise.from_proportions(kappa1, kappa0)  # type: ignore[arg-type]
+    yield equal(
+        [found.alpha, found.beta], [case.alpha, case.beta], ("the recovered rates", "α and β")
+    )
+
+
+proportions_proof.refutes(
+    "overlap", "The mixture proportions give back α and β when the groups overlap.", anchored=False
+)
+
+
+@theorem(groups=3)
+def matrix_identity_proof(
+    case: TheoremCase, mixing: Callable[..., Any] = MatrixNoise.mixing
+) -> Comparisons:
+    """For three groups, each event's noisy means are that event's mixing matrix times the clean
+    means."""
+    for label, loss in LOSSES["demographic_parity"] + LOSSES["equal_opportunity"]:
+        case.assume(all(_share(cells, label) > 0 for cells in case.clean))
+        masses = np.array(
+            [s * _share(c, label) for s, c in zip(case.shares, case.clean, strict=True)]
+        )
+        clean, noisy = (
+            [loss(c) / _share(c, label) for c in cells] for cells in (case.clean, case.noisy)
+        )
+        yield equal(
+            list(mixing(case.noise, masses / masses.sum()) @ clean),
+            noisy,
+            ("M × clean means", "the noisy means"),
+        )
+
+
+matrix_identity_proof.refutes(
+    "flips_as_mixing",
+    "The flip matrix serves as the mixing matrix.",
+    mixing=lambda noise, _: noise.flip,
+)
+
+
+@theorem(symbols=["m0", "m1", "d0", "d1"], assume=lambda case, d0, d1, **_: d0 > 0 and d1 > 0)
+def ratio_of_means_proof(
+    case: TheoremCase, m0: Any, m1: Any, d0: Any, d1: Any, most: Callable[..., Any] = lambda case: 1
+) -> Comparisons:
+    """For a ratio of means with a positive denominator d, such as precision, noise multiplies the
+    gap by s·d₁d₀/(d̃₁d̃₀), which is above 0 and at most 1."""
+    sums = [[w0 * m0 * d0 + w1 * m1 * d1, w0 * d0 + w1 * d1] for w0, w1 in case.mixing]
+    (top0, noisy0), (top1, noisy1) = sums
+    factor = ratio_factor(case.scale, d1, d0, noisy1, noisy0)
+    yield equal(top1 / noisy1 - top0 / noisy0, factor * (m1 - m0))
+    yield factor > 0
+    yield at_most(factor, most(case), ("the factor", "its bound"))
+
+
+ratio_of_means_proof.refutes(
+    "below_the_scale",
+    "The factor for a ratio of means is at most 1 − α − β.",
+    most=lambda case: case.scale,
+)
+
+
+@theorem(assume=lambda case: all(cells.tp + cells.fp > 0 for cells in case.clean))
+def disparate_impact_proof(case: TheoremCase) -> Comparisons:
+    """Noise takes the ratio R of two groups' rates to ((1 − α)R + α)/(βR + 1 − β), which lies
+    between R and 1."""
+    clean, noisy = (
+        (one.tp + one.fp) / (zero.tp + zero.fp) for zero, one in (case.clean, case.noisy)
+    )
+    yield equal(noisy, noisy_ratio(clean, case.alpha, case.beta))
+    yield equal(clean, clean_ratio(noisy, case.alpha, case.beta))
+    yield at_most((noisy - 1) * (noisy - clean), 0)
