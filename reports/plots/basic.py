@@ -141,7 +141,7 @@ def legend(figure: Figure) -> Figure:
     return figure
 
 
-def _log_ticks(axis: Axis, values: Any) -> None:
+def log_ticks(axis: Axis, values: Any) -> None:
     positive = np.asarray(values, dtype=float)
     positive = positive[positive > 0]
     decades = np.log10(positive.max() / positive.min()) if len(positive) else 1
@@ -184,10 +184,10 @@ def lines(
             ax.errorbar(at, value, half, color=style["color"], linewidth=1)
     if logx:
         ax.set_xscale("log")
-        _log_ticks(ax.xaxis, summary[x])
+        log_ticks(ax.xaxis, summary[x])
     if logy and (summary["value"] > 0).any():
         ax.set_yscale("log")
-        _log_ticks(ax.yaxis, summary["value"])
+        log_ticks(ax.yaxis, summary["value"])
     label_axes(ax, xlabel or axis_label(x), ylabel)
     add_legend(ax)
     return ax

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from fairnoise.reports.plots.basic import Z, _log_ticks, label_axes, legend, panels
+from fairnoise.reports.plots.basic import Z, label_axes, legend, log_ticks, panels
 from fairnoise.reports.plots.style import BLUE, GREEN, GUIDE, VERMILION
 from fairnoise.reports.render.parts import Figure, Heading, Part, Section, Table
 
@@ -44,7 +44,7 @@ def _against_n(stored: dict[str, Any]) -> Figure:
         ax.set_title(f"level {level:g}", fontsize="small")
         _mark_answer(stored, ax)
         ax.set_xscale("log")
-        _log_ticks(ax.xaxis, ax.get_xlim())
+        log_ticks(ax.xaxis, ax.get_xlim())
         label_axes(ax, "rows", words)
     caption = "Each simulated size, with its 95% Monte Carlo interval."
     return Figure("against_rows", caption, legend(figure))
@@ -81,7 +81,7 @@ def _against_noise(table: pd.DataFrame) -> list[Figure]:
         ax.plot(at, size, "o", label=f"the answer, {size:,.0f} rows", **ring)
         ax.axhline(size, color=VERMILION, linewidth=0.6)
     ax.set_yscale("log")
-    _log_ticks(ax.yaxis, ax.get_ylim())
+    log_ticks(ax.yaxis, ax.get_ylim())
     label_axes(ax, "mean of the groups' noise rates", "rows needed")
     caption = "The rows for the same goal under less and more noise, with 95% intervals."
     return [Figure("against_noise", caption, legend(figure))]

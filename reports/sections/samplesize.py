@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairnoise.reports.plots.basic import BANDS, Z, _log_ticks, label_axes, legend, panels
+from fairnoise.reports.plots.basic import BANDS, Z, label_axes, legend, log_ticks, panels
 from fairnoise.reports.plots.style import BLUE, COLOURS, GUIDE
 from fairnoise.reports.render.parts import Figure, Part, Section, Table
 
@@ -56,7 +56,7 @@ def _figure(curve: dict[str, Any]) -> Figure:
     ax.plot(*curve["answer"], label=curve["answer_label"], **ANSWER)
     drawn = np.vstack(list(curve["lines"].values()))
     ax.set(**{f"{curve['logarithmic']}scale": "log"})
-    _log_ticks(
+    log_ticks(
         *((ax.xaxis, drawn[:, 0]) if curve["logarithmic"] == "x" else (ax.yaxis, drawn[:, 1]))
     )
     label_axes(ax, curve["xlabel"], curve["ylabel"])
