@@ -10,14 +10,16 @@ from fairnoise._core.checks import check_switch
 from fairnoise._core.errors import InputError, unknown
 from fairnoise.estimators.noise.auto.estimator import Auto
 from fairnoise.estimators.noise.published.best_bin import BestBin
+from fairnoise.estimators.noise.published.black_box_shift import BlackBoxShift
 from fairnoise.estimators.noise.published.confident import ConfidentLearning, RankPruning
 from fairnoise.estimators.noise.published.dedpul import Dedpul
-from fairnoise.estimators.noise.published.elkan_noto import ElkanNoto
+from fairnoise.estimators.noise.published.elkan_noto import ElkanNoto, ElkanNotoMaximum
 from fairnoise.estimators.noise.published.kernel_mean import KM1, KM2
 from fairnoise.estimators.noise.published.liu_tao import LiuTao
 from fairnoise.estimators.noise.published.menon import MenonQuantiles
+from fairnoise.estimators.noise.published.regrouping import Regrouping
 from fairnoise.estimators.noise.published.scott import ScottROC
-from fairnoise.estimators.noise.published.tice import Tice
+from fairnoise.estimators.noise.published.tice import Tice, TiceQuarters
 
 from .adapters import EXPECTED, wrap
 from .base import NoiseEstimator
@@ -29,6 +31,7 @@ ENTRY_POINT_GROUP = "fairnoise.estimators"
 FIELD: dict[str, type[NoiseEstimator]] = {
     "auto": Auto,
     "elkan_noto": ElkanNoto,
+    "elkan_noto_e3": ElkanNotoMaximum,
     "liu_tao": LiuTao,
     "menon": MenonQuantiles,
     "scott": ScottROC,
@@ -37,8 +40,11 @@ FIELD: dict[str, type[NoiseEstimator]] = {
     "km1": KM1,
     "km2": KM2,
     "tice": Tice,
+    "tice_quarters": TiceQuarters,
     "dedpul": Dedpul,
     "bbe": BestBin,
+    "rempe": Regrouping,
+    "bbse": BlackBoxShift,
     "labelled_subset": LabelledSubset,
     "constant": ConstantGuess,
 }

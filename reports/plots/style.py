@@ -38,6 +38,10 @@ _ESTIMATORS = {
     "km2": (INDIGO, "p"),
     "tice": (PINK, "x"),
     "dedpul": (BLACK, "^"),
+    "elkan_noto_e3": (PINK, "^"),
+    "tice_quarters": (WINE, "x"),
+    "rempe": (OLIVE, "o"),
+    "bbse": (INDIGO, "s"),
     "labelled_subset": (GREY, "s"),
 }
 _FIXED = {name: (PALETTE[m.style[0]], m.style[1]) for name, m in METHODS.items()} | _ESTIMATORS

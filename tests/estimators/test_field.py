@@ -18,7 +18,9 @@ NAMES = estimators.names(installed=False)
 EACH = pytest.mark.parametrize("name", NAMES)
 APART = get_population("gaussian", separation=8.0)
 # KM draws only 400 rows a group, and TIcE's lower limits are biased by design.
-COARSE = {"km1": 0.1, "km2": 0.1, "tice": 0.1}
+COARSE = {"km1": 0.1, "km2": 0.1, "tice": 0.1, "tice_quarters": 0.1}
+# These are biased by design; test_published.py holds the last two to closed forms.
+BIASED = {"constant", "elkan_noto", "rempe"}
 
 
 @cache
@@ -34,11 +36,11 @@ def fit(name, data, X=None, groups=None, **options):
 
 
 @pytest.mark.parametrize(("alpha", "beta"), [(0.0, 0.0), (0.1, 0.3), (0.35, 0.15)])
-@pytest.mark.parametrize("name", sorted(set(NAMES) - {"constant", "elkan_noto"}))
+@pytest.mark.parametrize("name", sorted(set(NAMES) - BIASED))
 def test_it_recovers_the_rates(name, alpha, beta):
     data, options = sample(50_000, alpha, beta), {}
     X = None
-    if name == "liu_tao":  # the extremes of a boosted score are its outliers, at any n
+    if name in ("liu_tao", "elkan_noto_e3"):  # the extremes of a boosted score are its outliers
         X, options = np.sign(data.X[:, 1:]), {"model": LogisticRegression()}
     fitted = fit(name, data, X, **options)
     assert (fitted.alpha_, fitted.beta_) == pytest.approx((alpha, beta), abs=COARSE.get(name, 0.05))

@@ -25,7 +25,7 @@ class Tice(TwoGroupEstimator):
     """The best lower limit on a group's share, over the nodes of a tree grown on other rows.
 
     Each of `folds` parts grows a tree, and the other parts give the limits. Columns are cut at
-    their quartiles, where the authors cut the range into quarters.
+    their quartiles, where the authors cut the range into quarters, as `TiceQuarters` does.
     """
 
     folds: int = 5
@@ -33,11 +33,16 @@ class Tice(TwoGroupEstimator):
 
     def _estimate(self, rows: EstimatorRows) -> NoiseEstimate:
         check_count("max_splits", self.max_splits)
-        pieces = np.column_stack([_cut(column) for column in rows.features.T])
+        pieces = np.column_stack([self._cut(column) for column in rows.features.T])
         fold = assign_folds(rows.a, self.folds, rows.rng)
         low = 0.0 if self.zero == "alpha" else 1 - self._frequency(pieces, 1 - rows.a, fold)
         high = 1.0 if self.zero == "beta" else self._frequency(pieces, rows.a, fold)
         return from_range(low, high, rows.noisy_rate, self.zero)
+
+    def _cut(self, column: Floats) -> Ints:
+        values = np.unique(column)
+        edges = values[:-1] if len(values) <= PIECES else np.quantile(column, [0.25, 0.5, 0.75])
+        return np.searchsorted(edges, column)
 
     def _frequency(self, pieces: Ints, member: Ints, fold: Ints) -> float:
         """The label frequency c: the greatest P(member | x)."""
@@ -70,10 +75,12 @@ class Tice(TwoGroupEstimator):
         return best
 
 
-def _cut(column: Floats) -> Ints:
-    values = np.unique(column)
-    edges = values[:-1] if len(values) <= PIECES else np.quantile(column, [0.25, 0.5, 0.75])
-    return np.searchsorted(edges, column)
+class TiceQuarters(Tice):
+    """TIcE with its authors' cuts: each column's range in four equal parts."""
+
+    def _cut(self, column: Floats) -> Ints:
+        edges = np.linspace(column.min(), column.max(), PIECES + 1)[1:-1]
+        return np.searchsorted(edges, column, side="right")
 
 
 def _split(pieces: Ints, member: Ints, grow: Ints, held: Ints) -> Iterator[tuple[Ints, Ints]]:
