@@ -5,6 +5,8 @@ import warnings
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from fairnoise._core.checks import Floats, check_positive, check_rate, check_switch
 from fairnoise._core.errors import InputError
 from fairnoise.benchmarks.methods.own import check_method, train_own
@@ -65,7 +67,13 @@ def takes_counts(values: Values) -> bool:
 
 
 def settle(values: Values) -> dict[str, Scalar]:
-    unread = OPTIONS.keys() - _method(values["method"]).reads
+    method = _method(values["method"])
+    if method.constraints and values["constraint"] not in method.constraints:
+        raise InputError(
+            f"{values['method']} is defined for {' or '.join(method.constraints)} only; "
+            f"got the constraint {values['constraint']!r}"
+        )
+    unread = OPTIONS.keys() - method.reads
     changes: dict[str, Scalar] = dict.fromkeys(unread)
     if any(values[axis] is not None for axis in ASSUMED):
         if population_of(values).n_groups > 2:
@@ -94,6 +102,22 @@ def _told(row: Row, noise: Noise) -> KnownNoise:
     return _overall_flips(population_of(row), noise)
 
 
+def _reads_truth(predictor: object) -> bool:
+    return bool(getattr(predictor, "reads_true_group", False))
+
+
+def rate_on(predictor: object, rows: Sample) -> Floats:
+    """Each row's probability of a 1, with the group that the predictor reads, if any."""
+    return positive_rate(predictor, rows.X, rows.a if _reads_truth(predictor) else rows.a_noisy)
+
+
+def noise_read(predictor: object, population: Population, noise: Noise) -> Noise:
+    """The noise on the group that the predictor is given for new rows."""
+    if _reads_truth(predictor):
+        return MatrixNoise(np.eye(population.n_groups), groups=population.groups)
+    return noise
+
+
 def gap_on(rate: Floats, rows: Sample, row: Row) -> float | Undefined:
     """The gap between the true groups of given rows, from their probabilities of a 1."""
     if len(set(rows.a.tolist())) < population_of(row).n_groups:
@@ -118,7 +142,7 @@ def learn(row: Row, sample: Sample, noise: Noise) -> tuple[Any, dict[str, Any]]:
         warnings.simplefilter("ignore", TrainingGapWarning)
         predictor = method.train(training)
     timing = {"seconds": row.clock() - start} if row["timed"] else {}
-    rate = positive_rate(predictor, sample.X, sample.a_noisy)
+    rate = rate_on(predictor, sample)
     return predictor, timing | {
         "train_gap": gap_on(rate, sample, row),
         "constant": bool(rate.max() - rate.min() < ROUNDING),

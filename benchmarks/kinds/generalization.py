@@ -49,8 +49,9 @@ def score(row: Row, noise: Noise) -> Outputs:
     population, tau = population_of(row), row["tau"]
     sample = training_sample(row, noise, counted=_learning.takes_counts(row))
     predictor, outputs = _learning.learn(row, sample, noise)
+    reads = _learning.noise_read(predictor, population, noise)
     truth = population.evaluate(
-        predictor, row["constraint"], reads=noise, rng=row.data_rng("integration")
+        predictor, row["constraint"], reads=reads, rng=row.data_rng("integration")
     )
     gap = Undefined(truth.reason) if truth.reason else truth.gap
     if (least := least_error(population, row["constraint"], tau)) is not None:

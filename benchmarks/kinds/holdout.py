@@ -13,7 +13,6 @@ from fairnoise.benchmarks.spec.row import Row, Scalar, Values
 from fairnoise.simulator import FinitePopulation, Sample, corrupt
 from fairnoise.simulator.groups import label_array
 from fairnoise.simulator.noise.known import check_known, is_known
-from fairnoise.simulator.populations.predictors import positive_rate
 
 from . import _learning
 
@@ -31,7 +30,7 @@ def _split(row: Row, rng: np.random.Generator) -> list[Sample]:
 def replicate(row: Row) -> Outputs:
     train, test = row.shared("split", partial(_split, row))
     predictor, outputs = _learning.learn(row, train, noise_of(row))
-    rate = positive_rate(predictor, test.X, test.a_noisy)
+    rate = _learning.rate_on(predictor, test)
     gap, error = _learning.gap_on(rate, test, row), np.abs(rate - test.y).mean()
     return outputs | {"test_gap": gap, "test_error": error} | _learning.against_tau(gap, row["tau"])
 

@@ -8,8 +8,11 @@ from fairnoise import estimators, learners
 from fairnoise._core.checks import check_count, check_rate
 from fairnoise.benchmarks.spec.kind import Axis
 from fairnoise.estimators.noise.registry import as_estimator
+from fairnoise.learners.published import against_whole, celis
+from fairnoise.learners.published.wang_dro import WangDroClassifier
+from fairnoise.learners.published.wang_soft import WangSoftClassifier
 
-from . import new_data, paper
+from . import later, new_data, paper
 from .training import LEARNERS, Training, as_learner
 
 
@@ -31,6 +34,8 @@ class Method:
         Whether it makes no attempt to meet the constraint.
     counts : bool
         Whether it can learn from distinct rows and their frequencies, if its learner can.
+    constraints : tuple of str
+        The only constraints that it is defined for; empty if it takes any.
     """
 
     train: Callable[[Training], object]
@@ -39,6 +44,7 @@ class Method:
     reads: tuple[str, ...] = ()
     baseline: bool = False
     counts: bool = False
+    constraints: tuple[str, ...] = ()
 
 
 # The axes that only some methods read.
@@ -47,6 +53,8 @@ OPTIONS = {
     "estimator": Axis("auto", choices=estimators.names, plugin=as_estimator),
     "confidence": Axis(0.95, check=partial(check_rate, strict=True)),
     "ratio": Axis(0.8, check=check_rate),
+    "slack": Axis(0.01, check=check_rate),
+    "floor": Axis(0.1, check=check_rate),
     "folds": Axis(5, check=partial(check_count, minimum=2)),
     "validated_share": Axis(0.1, check=check_rate),
 }
@@ -149,6 +157,37 @@ METHODS = {
         lambda t: t.noisy(learners.NoisyPostProcessor()),
         "post-processes on the observed groups, and reads them when it predicts",
         ("pink", "s"),
+    ),
+    "awasthi": Method(
+        later.awasthi,
+        "equalises the observed groups' odds, ignores τ, and reads the true group when it predicts",
+        ("indigo", "s"),
+        constraints=("equalized_odds",),
+    ),
+    "celis": Method(
+        later.celis,
+        "bounds the ratio of the recovered means, with a slack and a floor, and ignores τ",
+        ("sky", ">"),
+        reads=("ratio", "slack", "floor"),
+        constraints=celis.CONSTRAINTS,
+    ),
+    "mozannar": Method(
+        later.mozannar,
+        "takes two steps at tolerances near 0 in place of τ, and reads the observed group",
+        ("green", "v"),
+        constraints=("equalized_odds",),
+    ),
+    "wang_dro": Method(
+        lambda t: t.noisy(WangDroClassifier(noise=t.noise)),
+        "keeps each group within τ of the whole, for all laws near the observed group's",
+        ("vermilion", "p"),
+        constraints=against_whole.CONSTRAINTS,
+    ),
+    "wang_soft": Method(
+        lambda t: t.noisy(WangSoftClassifier(noise=t.noise)),
+        "keeps each group within τ of the whole, for all assignments that the flip rates allow",
+        ("blue", "X"),
+        constraints=against_whole.CONSTRAINTS,
     ),
 }
 BASELINES = [name for name, method in METHODS.items() if method.baseline]

@@ -109,6 +109,10 @@ class Training:
 
     def noisy(self, model: BaseEstimator, **given: Any) -> BaseEstimator:
         """`model` on the observed groups, at the row's τ."""
+        return self.noisy_at(self.row["tau"], model, **given)
+
+    def noisy_at(self, tau: float, /, model: BaseEstimator, **given: Any) -> BaseEstimator:
+        """`model` on the observed groups, at another τ."""
         axes = (axis for axis in self.reads if axis != "learner")
         key = self.key(str(self.row.labels["method"]), *ASSUMED, *axes)
-        return self.path(key, model, self.sample.a_noisy, self.row["tau"], **given)
+        return self.path(key, model, self.sample.a_noisy, tau, **given)

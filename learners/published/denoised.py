@@ -17,8 +17,9 @@ from fairnoise.simulator.measures.registry import get_constraint
 class MatrixInverseClassifier(FairClassifier):
     """Constrain the group means that the inverse of the flip matrix recovers. Provisional.
 
-    The constraint is that of Celis et al. with their parameters λ and δ at 0. It is solved by
-    FairClassifier's reduction, where they minimise a logistic loss directly.
+    With `ratio`, the constraint is that of Celis et al. with their floor and slack at 0; the study
+    method `celis` has both. They bound no difference. It is solved by FairClassifier's reduction,
+    where they minimise a logistic loss directly.
 
     Parameters
     ----------

@@ -80,7 +80,8 @@ class NoisyPostProcessor(_DerivedClassifier):
     """Equalized-odds post-processing that takes the observed group for the true one. Provisional.
 
     This is the method that Awasthi, Kleindessner and Morgenstern (2020) analyse, at τ = 0. Their
-    theorem supplies the true group at prediction time; here the observed one is all there is.
+    theorem supplies the true group at prediction time; here the observed one is all there is. The
+    study method `awasthi` is theirs.
 
     Parameters
     ----------
@@ -118,8 +119,8 @@ class TwoStepClassifier(_DerivedClassifier):
 
     On half of the rows, a group-blind fair learner is fitted to the observed groups. On the other
     half it is post-processed, under the constraint between the true groups that the known flips
-    imply. They treat equalized odds under randomised response, with a tolerance for each step
-    that shrinks with n; here both steps take τ, and any constraint and flips are allowed.
+    imply. They treat equalized odds under randomised response, with both tolerances nearly 0, as
+    the study method `mozannar` does. Here both steps take τ, with any constraint and flips.
 
     Parameters
     ----------
@@ -150,6 +151,9 @@ class TwoStepClassifier(_DerivedClassifier):
         one, two = np.array_split(rng.permutation(len(labels)), 2)
         learner = FairClassifier() if self.learner is None else check_learner(self.learner)
         first = seeded(learner, draw_seed(rng))
-        first.set_params(constraint=self.constraint, tau=self.tau)
+        first.set_params(constraint=self.constraint, tau=self._first_tolerance())
         first.fit(take_rows(X, one), labels[one], sensitive_features=codes[one])
         return self._derive(first, take_rows(X, two), labels[two], codes[two], flips.flip)
+
+    def _first_tolerance(self) -> Tolerance:
+        return self.tau

@@ -1,5 +1,6 @@
 """A constraint that holds over total-variation balls, after Wang et al. (2020)."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,10 +47,10 @@ class _RobustProblem(Problem):
 class RobustClassifier(FairClassifier):
     """Keep the gap within τ for all groups within a total-variation distance of the observed ones.
 
-    Provisional. The uncertainty set is that of Wang, Guo, Narasimhan, Cotter, Gupta and Jordan's
-    distributionally robust method. They bound each group against the whole, by gradient descent
-    and ascent. Here the bound is on each pair of groups, and each rule of the mixture meets its
-    own worst case, which is the more cautious.
+    Provisional. The idea is that of Wang, Guo, Narasimhan, Cotter, Gupta and Jordan, whose own
+    constraint is the study method `wang_dro`. They bound each group against the whole, on one
+    side, over a ball on (X, Y). Here the bound is on each pair of groups, and the ball is within
+    the constraint's event, so the same radius allows less change in a rate within a label.
 
     Parameters
     ----------
@@ -80,19 +81,23 @@ class RobustClassifier(FairClassifier):
     ) -> Problem:
         if constraint.on_error or group_weights is not None:
             raise InputError("RobustClassifier takes neither error_rate nor group_weights")
-        if (self.noise is None) == (self.radius is None):
-            raise InputError("give either noise or radius")
-        if self.noise is None:
-            codes, labels = encode_groups(groups)
-            radii = np.array(float(check_rate("radius", self.radius)))
-        else:
-            flips, codes, labels = as_flips(self.noise, groups)
-            counts, kept = cell_totals(None, codes, y, len(labels)), flips.flip.diagonal()
-            parts = [flips.in_event(counts, label) for label in constraint.labels]
-            purity = np.array([kept * p.clean_shares / np.maximum(p.shares, 1e-300) for p in parts])
-            radii = 1 - np.minimum(kept, purity.clip(0))
+        codes, labels, self.radii_ = self._balls(y, groups, constraint.labels)
         problem = _RobustProblem(
             y, CellMembership(codes, y, len(labels)), labels, constraint, sample_weight
         )
-        problem.radii = self.radii_ = radii
+        problem.radii = self.radii_
         return problem
+
+    def _balls(
+        self, y: Ints, groups: Any, events: Sequence[int | None]
+    ) -> tuple[Ints, Sequence[Hashable], Floats]:
+        """The groups' codes and labels, and their radii within each label (None for all rows)."""
+        if (self.noise is None) == (self.radius is None):
+            raise InputError("give either noise or radius")
+        if self.noise is None:
+            return *encode_groups(groups), np.array(float(check_rate("radius", self.radius)))
+        flips, codes, labels = as_flips(self.noise, groups)
+        counts, kept = cell_totals(None, codes, y, len(labels)), flips.flip.diagonal()
+        parts = [flips.in_event(counts, label) for label in events]
+        purity = np.array([kept * p.clean_shares / np.maximum(p.shares, 1e-300) for p in parts])
+        return codes, labels, 1 - np.minimum(kept, purity.clip(0))

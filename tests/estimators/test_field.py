@@ -19,7 +19,7 @@ EACH = pytest.mark.parametrize("name", NAMES)
 APART = get_population("gaussian", separation=8.0)
 # KM draws only 400 rows a group, and TIcE's lower limits are biased by design.
 COARSE = {"km1": 0.1, "km2": 0.1, "tice": 0.1, "tice_quarters": 0.1}
-# These are biased by design; test_published.py holds the last two to closed forms.
+# These are biased by design; test_published_estimators.py has closed forms.
 BIASED = {"constant", "elkan_noto", "rempe"}
 
 

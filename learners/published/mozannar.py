@@ -1,0 +1,38 @@
+"""The two steps of Mozannar, Ohannessian and Srebro (2020), at their own tolerances."""
+
+from typing import Any
+
+from fairnoise._core.checks import Seed
+from fairnoise.learners.solvers.problem import Tolerance
+
+from .post_processing import TwoStepClassifier
+
+
+class MozannarClassifier(TwoStepClassifier):
+    """TwoStepClassifier with a tolerance for each step, both nearly 0 as in the authors' program.
+
+    Their first step is Fairlearn's exponentiated gradient, which compares each group with the
+    whole; the default here is FairClassifier, which compares the groups.
+
+    Parameters
+    ----------
+    first_tau : the first step's tolerance, between the observed groups.
+    tau : the second step's, between the true groups.
+    learner, noise, constraint, random_state : as for TwoStepClassifier.
+    """
+
+    def __init__(
+        self,
+        learner: Any = None,
+        noise: Any = None,
+        *,
+        constraint: str = "equalized_odds",
+        first_tau: Tolerance = 0.001,
+        tau: Tolerance = 0.0001,
+        random_state: Seed = None,
+    ) -> None:
+        super().__init__(learner, noise, constraint=constraint, tau=tau, random_state=random_state)
+        self.first_tau = first_tau
+
+    def _first_tolerance(self) -> Tolerance:
+        return self.first_tau
