@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from fairnoise.estimators import cross_fit_scores
 from fairnoise.simulator import CCNoise
 
 
-def outer_tenths(X, a_noisy, random_state=None):
-    """Take the rows with the most extreme scores as pure, and count the flips among them."""
-    ranked = a_noisy[np.argsort(cross_fit_scores(X, a_noisy, random_state=random_state))]
+def outer_tenths(X, a_noisy, scores):
+    """Take the rows with the most extreme scores as pure, and count the flips among them.
+
+    `scores` is the cross-fitted P(Ã=1 | x, y) that the built-in methods read.
+    """
+    ranked = a_noisy[np.argsort(scores)]
     low, high = ranked[: len(X) // 10].mean(), ranked[-(len(X) // 10) :].mean()
     if low >= high:
         return CCNoise(0.49, 0.49)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from fairnoise import estimators
-from fairnoise._core.checks import as_matrix, check_count, check_positive, check_switch
+from fairnoise._core.arguments import check_text
+from fairnoise._core.checks import Floats, as_matrix, check_count, check_positive, check_switch
 from fairnoise._core.errors import InputError
 from fairnoise.benchmarks.spec.kind import Axis, Kind, Outputs
 from fairnoise.benchmarks.spec.populations import (
@@ -16,11 +17,14 @@ from fairnoise.benchmarks.spec.populations import (
     with_population,
 )
 from fairnoise.benchmarks.spec.row import Row, Scalar, Values
+from fairnoise.estimators.noise.adapters import UserEstimator
+from fairnoise.estimators.noise.rates import from_proportions
 from fairnoise.estimators.noise.registry import as_estimator
 from fairnoise.learners import ConstantClassifierWarning, FairClassifier
 from fairnoise.simulator import Sample
 
 INTEGRATION_ROWS = 40_000
+ROUNDING = 1e-9
 KERNEL_METHODS = ("km1", "km2")
 
 
@@ -64,17 +68,26 @@ def _fit(row: Row, sample: Sample) -> Any:
         estimator.set_params(random_state=row.rng)
     if row["kernel_rows"] is not None:
         estimator.set_params(max_rows=row["kernel_rows"])
-    if hasattr(estimator, "fit_scores") and (estimator.model, estimator.folds) == (None, 5):
+    if row["zero"] is not None:
+        estimator.set_params(zero=row["zero"])
+
+    def scores() -> Floats:
         features = np.column_stack([as_matrix("X", sample.X), sample.y])
-        scores = row.shared(
+        return row.shared(
             "scores",
             lambda rng: estimators.cross_fit_scores(features, sample.a_noisy, random_state=rng),
         )
-        return estimator.fit_scores(scores, sample.a_noisy)
+
+    if hasattr(estimator, "fit_scores") and (estimator.model, estimator.folds) == (None, 5):
+        return estimator.fit_scores(scores(), sample.a_noisy)
     a_true = None
     if row["labelled"] is not None:
         # The rows are in random order, so the first ones are a random subset.
         a_true = np.where(np.arange(len(sample.a)) < row["labelled"], sample.a, np.nan)
+    if isinstance(estimator, UserEstimator):
+        return estimator.fit_like_field(
+            sample.X, sample.a_noisy, y=sample.y, a_true=a_true, scores=scores
+        )
     return estimator.fit(sample.X, sample.a_noisy, y=sample.y, a_true=a_true)
 
 
@@ -106,8 +119,15 @@ def _settle(values: Values) -> dict[str, Scalar]:
 
 
 def _record(values: Values) -> dict[str, float]:
-    limit = estimators.identifiable_limit(population_of(values), noise_of(values))
-    return {"limit_alpha": limit.alpha, "limit_beta": limit.beta, "limit_scale": limit.scale}
+    population, noise, zero = population_of(values), noise_of(values), values["zero"]
+    limit = estimators.identifiable_limit(population, noise)
+    alpha, beta = limit.alpha, limit.beta
+    if zero is not None:
+        if (rate := getattr(population.mc_noise(noise), zero)) > ROUNDING:
+            raise InputError(f"zero says that {zero} is 0, and this noise has {zero} = {rate:.3g}")
+        one_sided = from_proportions(alpha / (1 - beta), beta / (1 - alpha), zero)
+        alpha, beta = one_sided.alpha, one_sided.beta
+    return {"limit_alpha": alpha, "limit_beta": beta, "limit_scale": 1 - alpha - beta}
 
 
 KIND = with_population(
@@ -115,7 +135,11 @@ KIND = with_population(
         replicate,
         axes={
             "tau": Axis(0.1, check=check_positive),
-            "estimator": Axis("auto", choices=estimators.names, plugin=_check_plugin),
+            "zero": Axis(choices=("alpha", "beta")),
+            "track": Axis(check=check_text, anonymous=True),
+            "estimator": Axis(
+                "auto", choices=estimators.names, plugin=_check_plugin, anonymous=True
+            ),
             "labelled": Axis(200, check=check_count),
             "kernel_rows": Axis(400, check=check_count),
             "timed": Axis(False, check=check_switch),
@@ -137,6 +161,6 @@ KIND = with_population(
         may_be_undefined=("scale_low", "scale_high", "seconds"),
         settle=_settle,
         record=_record,
-        version=2,
+        version=3,
     )
 )

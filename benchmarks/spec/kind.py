@@ -46,6 +46,8 @@ class Axis:
     table : makes the axis take a TOML inline table. `table(entries, folder)` returns its plug-in.
     data : whether the axis defines the data. Rows that differ only on other axes see the same
         data and share work.
+    anonymous : whether seeds ignore the names that a user gives on this axis: a plug-in's label,
+        or any value if the axis has no `choices`. A plug-in then keeps its rows when relabelled.
     """
 
     default: Any = None
@@ -55,6 +57,7 @@ class Axis:
     plugin: Callable[[Any], object] | None = None
     table: Callable[[dict[str, Any], Path], Plugin] | None = None
     data: bool = False
+    anonymous: bool = False
 
     def __post_init__(self) -> None:
         for name in ("check", "plugin", "table"):
@@ -66,6 +69,8 @@ class Axis:
             if isinstance(self.choices, Iterator):
                 object.__setattr__(self, "choices", listed)
         check_switch("data", self.data)
+        if check_switch("anonymous", self.anonymous) and self.data:
+            raise InputError("an axis that defines the data seeds them, so it cannot be anonymous")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.errors import InputError, unknown, warn
 from fairnoise.benchmarks.execution.worker import RESERVED, Job
 
 from .kind import Axis, Kind, get_kind
@@ -102,6 +102,11 @@ def _scenario(seed: int, kind: Kind, values: dict[str, Any]) -> Scenario:
         own = isinstance(value, Plugin)
         seeds[name] = value.seed_key if own else value
         identity[name] = [value.label, value.digest] if own else value
+        axis = kind.axes[name]
+        if axis.anonymous and own:
+            seeds[name], identity[name] = "plug-in", [value.digest, value.imports]
+        elif axis.anonymous and axis.choices is None:
+            seeds[name] = None
     data = {name: value for name, value in seeds.items() if kind.axes[name].data}
     # The letter keeps a spreadsheet from reading the id as a number.
     name = "s" + hashlib.sha256(canonical(identity).encode()).hexdigest()[:15]
@@ -174,10 +179,18 @@ def make_plan(study: Study) -> Plan:
     plugins = _plugins([source, *everything])
 
     found: dict[str, tuple[Scenario, dict[str, Scalar]]] = {}
+    twins: set[tuple[Scalar, str]] = set()
     for grid in grids:
         for point in itertools.product(*grid.values()):
             scenario, constants = _settled(study, kind, dict(zip(grid, point, strict=True)))
-            found.setdefault(scenario.id, (scenario, constants))
+            first, _ = found.setdefault(scenario.id, (scenario, constants))
+            twins |= {
+                (first.labels[name], value.label)
+                for name, value in scenario.values.items()
+                if isinstance(value, Plugin) and first.labels[name] != value.label
+            }
+    for kept, dropped in sorted(twins):
+        warn(f"{dropped} is {kept} under another label, so it runs and is listed once, as {kept}")
     _check_target(study, kind, constants)
     scenarios = [scenario for scenario, _ in found.values()]
     job = Job(source, free_axes, scenarios, study.time_limit, runs_user_code=bool(plugins))

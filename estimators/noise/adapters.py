@@ -3,12 +3,12 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, clone
 
-from fairnoise._core.checks import check_number
+from fairnoise._core.checks import Floats, check_number
 from fairnoise._core.errors import InputError
 from fairnoise._core.seeds import draw_seed
 from fairnoise.simulator.groups import UNLABELLED
@@ -17,8 +17,10 @@ from fairnoise.simulator.noise.known import is_known
 from .base import TwoGroupEstimator
 from .rates import NoiseEstimate, from_noise
 from .rows import EstimatorRows
+from .scores import cross_fit_scores
 from .two_way import both_ways
 
+OFFERED = ("y", "a_true", "random_state", "zero", "scores")
 EXPECTED = (
     "expected a function of (X, a_noisy) that returns MCNoise(alpha, beta) or CCNoise, or a class "
     "whose fit(X, a_noisy, *, y=None, a_true=None) stores one as self.noise_"
@@ -55,8 +57,8 @@ class MixtureProportionAdapter(TwoGroupEstimator):
 class UserEstimator(TwoGroupEstimator):
     """A user's function, or object with `fit`, given checked copies of the rows, coded 0 and 1.
 
-    It gets `y` and `random_state` if it takes them, and `a_true` only if it also has the
-    attribute `needs_labelled_subset = True`.
+    It gets `y`, `random_state`, `zero` and the cross-fitted `scores` if it takes them, and
+    `a_true` only if it also has the attribute `needs_labelled_subset = True`.
     """
 
     estimator: Any
@@ -67,9 +69,37 @@ class UserEstimator(TwoGroupEstimator):
     def needs_labelled_subset(self) -> bool:  # type: ignore[override]
         return bool(getattr(self.estimator, "needs_labelled_subset", False))
 
+    def fit_like_field(
+        self, X: Any, a_noisy: Any, *, y: Any, a_true: Any, scores: Callable[[], Floats]
+    ) -> Self:
+        """`fit` with all that the built-in methods get.
+
+        Parameters
+        ----------
+        X, a_noisy, a_true : as for `fit`.
+        y : the labels. An estimator that takes no `y` finds them in the last column of X.
+        scores : gives the shared values of P(Ã=1 | x, y), if the estimator takes `scores`.
+        """
+        rows = self._rows(X, a_noisy, y, a_true)
+        if not self._wants("y"):
+            rows = replace(rows, X=rows.features, y=None)
+        return self._store(self._run(rows, scores), rows)
+
+    def _wants(self, name: str) -> bool:
+        return _takes(getattr(self.estimator, "fit", self.estimator), name)
+
     def _estimate(self, rows: EstimatorRows) -> NoiseEstimate:
+        return self._run(
+            rows, lambda: cross_fit_scores(rows.features, rows.a, random_state=rows.rng)
+        )
+
+    def _run(self, rows: EstimatorRows, scores: Callable[[], Floats]) -> NoiseEstimate:
         seed = draw_seed(rows.rng)
         offered: dict[str, Any] = {"y": None if rows.y is None else rows.y.copy()}
+        if self.zero is not None or _requires(self.estimator, "zero"):
+            offered["zero"] = self.zero
+        if self._wants("scores"):
+            offered["scores"] = scores().copy()
         if self.needs_labelled_subset and rows.a_true is not None:
             offered["a_true"] = np.where(rows.a_true == UNLABELLED, np.nan, rows.a_true)
         if not hasattr(self.estimator, "fit"):
@@ -106,7 +136,7 @@ def wrap(estimator: Any) -> UserEstimator:
             f"estimator such as 'menon': {EXPECTED}"
         )
     signature = inspect.signature(function)
-    optional = {name: None for name in ("y", "a_true", "random_state") if _takes(function, name)}
+    optional = {name: None for name in OFFERED if _takes(function, name)}
     try:
         signature.bind(None, None, **optional)
     except TypeError:
@@ -118,6 +148,11 @@ def wrap(estimator: Any) -> UserEstimator:
 def _takes(function: Callable[..., Any], name: str) -> bool:
     """Whether `name` is a parameter, other than the two that take X and a_noisy."""
     return name in list(inspect.signature(function).parameters)[2:]
+
+
+def _requires(estimator: Any, name: str) -> bool:
+    parameter = inspect.signature(getattr(estimator, "fit", estimator)).parameters.get(name)
+    return parameter is not None and parameter.default is parameter.empty
 
 
 def _call(function: Callable[..., Any], rows: EstimatorRows, offered: dict[str, Any]) -> Any:

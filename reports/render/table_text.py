@@ -1,5 +1,6 @@
 """A table as cells for the page, as CSV, and as LaTeX."""
 
+import math
 import re
 import unicodedata
 from typing import Any
@@ -52,7 +53,13 @@ def _error_column(frame: pd.DataFrame, name: Any) -> str | None:
     return next((column for column in candidates if column in frame.columns), None)
 
 
-def _with_error(value: Any, mcse: Any) -> str:
+def _with_error(value: Any, mcse: Any, limit: Any) -> str:
+    """`limit` is the other end of the interval of a share that is 0 or 1."""
+    if not pd.isna(limit):
+        # Rounded away from the share, so that the interval never closes.
+        places = 1 - math.floor(math.log10(abs(limit - value)))
+        end = (math.floor if value else math.ceil)(limit * 10**places) / 10**places
+        return f"{value:g} ({min(value, end):g} to {max(value, end):g})"
     text, error = rounded(*(float("nan") if pd.isna(v) else float(v) for v in (value, mcse)))
     return f"{text} ({error})" if error else text
 
@@ -66,13 +73,17 @@ def _alone(value: Any) -> str:
 def cells(frame: pd.DataFrame) -> tuple[list[str], list[bool], list[tuple[str, ...]]]:
     """The headings, whether each column holds numbers, and the rows as text."""
     errors = {name: _error_column(frame, name) for name in frame.columns}
+    limits = {name: f"{name}_exact_end" for name in frame.columns if errors[name]}
     headings, numeric, columns = [], [], []
     for name, error in errors.items():
-        if name not in errors.values():
+        if name not in (*errors.values(), *limits.values()):
             headings.append(symbol(str(name)))
             numeric.append(pd.api.types.is_numeric_dtype(frame[name]))
             values = frame[name].tolist()
-            columns.append(map(_with_error, values, frame[error]) if error else map(_alone, values))
+            ends = frame.get(limits.get(name, ""), [None] * len(frame))
+            columns.append(
+                map(_with_error, values, frame[error], ends) if error else map(_alone, values)
+            )
     return headings, numeric, list(zip(*columns, strict=True))
 
 

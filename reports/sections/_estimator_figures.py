@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from fairnoise.benchmarks.performance.words import setting
+from fairnoise.benchmarks.performance.words import setting, symbol
 from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
 from fairnoise.reports.plots.grids import heat_map, zip_plot
 from fairnoise.reports.plots.style import GUIDE
@@ -34,7 +34,10 @@ def along(rows: pd.DataFrame, problems: pd.DataFrame, *axes: str) -> tuple[pd.Da
 def describe(problem: pd.Series, problems: pd.DataFrame, without: Sequence[str] = ()) -> str:
     """A problem in words, by the values that set it apart from the others."""
     told = [c for c in problems if c == "population" or problems[c].nunique() > 1]
-    return setting({column: problem[column] for column in told if column not in without})
+    values = {column: problem[column] for column in told if column not in (*without, "track")}
+    if isinstance(zero := values.get("zero"), str):
+        values["zero"] = f"{symbol(zero)} known"
+    return setting(values)
 
 
 def bias_maps(rows: pd.DataFrame, problems: pd.DataFrame, order: list[str]) -> Iterator[Figure]:

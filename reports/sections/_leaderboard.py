@@ -1,58 +1,77 @@
 """Pooling estimators' results over problems, and ranking them on the samples that they share."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from scipy.stats import t as student
 
+from fairnoise._core.stats.binomial import share_limits
+
 DATA = ["problem", "replicate"]
+TAIL = 0.025
 
 
-def pooled(values: pd.Series, problems: pd.Series) -> tuple[float, float, int]:
-    """The mean over problems of each one's mean, its Monte Carlo error, and the usable rows.
+def pooled(values: pd.DataFrame, problems: pd.Series) -> pd.DataFrame:
+    """For each column, the mean over problems of each one's mean, its error and its 95% interval.
 
     Problems are fixed and their samples independent, so the error holds no spread between them.
+    `balanced` is the number of rows if every problem had as few as the poorest.
     """
-    each = values.astype(float).groupby(problems).agg(["mean", "var", "count"]).query("count > 0")
-    if each.empty:
-        return np.nan, np.nan, 0
+    each = values.astype(float).groupby(problems)
+    counts, variances = each.count(), each.var()
+    counts = counts.where(counts > 0)
     # A problem with one usable row borrows the others' variance.
-    variance = (each["var"].fillna(each["var"].mean()) / each["count"]).sum(skipna=False)
-    return each["mean"].mean(), np.sqrt(variance) / len(each), int(each["count"].sum())
+    variance = (variances.fillna(variances.mean()) / counts).sum(min_count=1)
+    mean, mcse = each.mean().mean(), np.sqrt(variance) / counts.count()
+    half = student.ppf(1 - TAIL, counts.sum() - counts.count()) * mcse
+    columns = {"mean": mean, "mcse": mcse, "low": mean - half, "high": mean + half}
+    return pd.DataFrame(columns | {"balanced": counts.min() * counts.count()})
 
 
-def pooled_means(rows: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
+def pooled_means(
+    rows: pd.DataFrame, columns: dict[str, pd.Series], shares: Collection[str] = ()
+) -> pd.DataFrame:
     """For each estimator, the pooled mean of each column beside its Monte Carlo error.
 
-    A column whose name starts with rmse holds squared errors, and gets the root.
+    A column whose name starts with rmse holds squared errors, and gets the root. One among
+    `shares` has no spread to go by where it is 0 or 1. There it has no error, and NAME_exact_end
+    is the other end of its exact 95% interval, which also holds if the problems' chances differ.
     """
-    records = []
+    records, values = [], pd.DataFrame(columns)
     for name, own in rows.groupby("estimator", observed=True):
         record = {"estimator": name}
-        for column, values in columns.items():
-            mean, mcse, _ = pooled(values[own.index], own["problem"])
+        found = pooled(values.loc[own.index], own["problem"])
+        for column, mean, mcse, size in found[["mean", "mcse", "balanced"]].itertuples():
             if column.startswith("rmse") and mean > 0:
                 mean, mcse = np.sqrt(mean), mcse / (2 * np.sqrt(mean))
             record |= {column: mean, f"{column}_mcse": mcse}
+            if column in shares:
+                record[f"{column}_exact_end"] = np.nan
+                if mean in (0, 1):
+                    low, high = share_limits(mean * size, size, TAIL)
+                    record |= {
+                        f"{column}_mcse": np.nan,
+                        f"{column}_exact_end": low if mean else high,
+                    }
         usable = int((own["status"] == "ok").sum())
         records.append(record | {"usable": usable, "failed": len(own) - usable})
     return pd.DataFrame(records)
 
 
-def paired_differences(rows: pd.DataFrame) -> pd.DataFrame:
-    """For each ordered pair, the difference in mean absolute error and its 95% interval."""
+def _absolute_errors(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """A column for each estimator and a row for each sample, and the samples' problems."""
     errors = rows.assign(absolute=rows["error"].abs().astype(float))
     wide = errors.pivot(index=DATA, columns="estimator", values="absolute")
-    problems = wide.index.to_frame()["problem"]
-    records = []
-    for first in wide:
-        for second in wide:
-            difference = wide[first] - wide[second]
-            value, mcse, count = pooled(difference, problems)
-            freedom = count - problems[difference.notna()].nunique()
-            half = student.ppf(0.975, freedom) * mcse if freedom > 0 else np.nan
-            records.append((first, second, value, mcse, value - half, value + half, count))
-    names = ["estimator", "against", "difference", "difference_mcse", "low", "high", "samples"]
-    return pd.DataFrame(records, columns=names)
+    return wide, wide.index.to_frame()["problem"]
+
+
+def paired_differences(rows: pd.DataFrame) -> pd.DataFrame:
+    """For each ordered pair, the difference in mean absolute error and its 95% interval."""
+    wide, problems = _absolute_errors(rows)
+    pairs = {name: pooled(wide.sub(wide[name], axis="index"), problems) for name in wide}
+    table = pd.concat(pairs, names=["against", "estimator"]).drop(columns="balanced")
+    return table.rename(columns={"mean": "difference", "mcse": "difference_mcse"}).reset_index()
 
 
 def leaderboard(rows: pd.DataFrame, pairs: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -62,13 +81,16 @@ def leaderboard(rows: pd.DataFrame, pairs: pd.DataFrame) -> tuple[pd.DataFrame, 
     failing on the hard problems must not win.
     """
     board = pooled_means(rows, {"mae": rows["error"].abs()})
+    ends = pooled(*_absolute_errors(rows))
+    for place, end in enumerate(("low", "high"), start=3):
+        board.insert(place, f"mae_{end}", board["estimator"].map(ends[end]))
     helped = set(rows.loc[rows["labelled"].notna(), "estimator"])
     order = board.assign(helped=board["estimator"].isin(helped), none=board["usable"] == 0)
     order = order.sort_values(
         ["none", "helped", "usable", "mae"], ascending=[True, True, False, True]
     )
     leader = order["estimator"].iloc[0]
-    behind = pairs[pairs["against"] == leader].drop(columns=["against", "samples"])
+    behind = pairs[pairs["against"] == leader].drop(columns="against")
     tied = pairs[
         (pairs["low"] <= 0) & (pairs["high"] >= 0) & (pairs["estimator"] != pairs["against"])
     ]
@@ -84,3 +106,31 @@ def leaderboard(rows: pd.DataFrame, pairs: pd.DataFrame) -> tuple[pd.DataFrame, 
     )
     board["sees_true_groups"] = np.where(board["estimator"].isin(helped), "a subset", "no")
     return board, leader
+
+
+def track_boards(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each track's own leaderboard, one below the other; empty with fewer than two tracks.
+
+    Only estimators that see no true groups have a rank.
+    """
+    if rows["track"].nunique() < 2:
+        return pd.DataFrame()
+    boards = []
+    for track, own in rows.groupby("track"):
+        board, leader = leaderboard(own, paired_differences(own))
+        ranked = board["difference"].where(board["sees_true_groups"] == "no")
+        board.insert(0, "track", track)
+        board.insert(1, "rank", ranked.rank(method="min"))
+        boards.append(board.assign(leader=leader))
+    return pd.concat(boards, ignore_index=True)
+
+
+def with_worst_track(board: pd.DataFrame, tracks: pd.DataFrame) -> pd.DataFrame:
+    """The leaderboard with each estimator's largest error on a track, beside its mean."""
+    if tracks.empty:
+        return board
+    worst = tracks.dropna(subset="mae").sort_values("mae").drop_duplicates("estimator", keep="last")
+    board, worst = board.copy(), worst.set_index("estimator")
+    for place, column in enumerate(("track", "mae", "mae_mcse"), start=5):
+        board.insert(place, f"worst_{column}", board["estimator"].map(worst[column]))
+    return board

@@ -1,26 +1,38 @@
 """Noise estimators: the leaderboard, where each one errs, and what its error costs."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
 from fairnoise.benchmarks.performance.words import plus_minus, show
-from fairnoise.reports.plots.basic import BANDS, dots, panels
+from fairnoise.reports.plots.basic import Z, dots, panels
 from fairnoise.reports.plots.style import GUIDE
 from fairnoise.reports.render.parts import Figure, Heading, Section, Table
 
 from ..summaries import means
 from . import _estimator_figures as figures
-from ._leaderboard import leaderboard, paired_differences, pooled_means
+from ._leaderboard import (
+    leaderboard,
+    paired_differences,
+    pooled_means,
+    track_boards,
+    with_worst_track,
+)
 
 OF_THE_ESTIMATOR = ("estimator", "labelled", "kernel_rows", "timed")
 LINES = 5
+TIES = {"none": "no other is tied with it", "unknown": "ties need more replicates"}
 ROUNDING = 1e-9
+SHARES = ("overestimates", "by_over_0.05", "coverage", "clipped", "warned")
+BARS = "Bars are the table's 95% Monte Carlo intervals, by Student's t."
 
 
 def section(results: Results) -> Section:
     rows, problems = _with_problems(results)
     pairs = paired_differences(rows)
     board, leader = leaderboard(rows, pairs)
+    tracks = track_boards(rows)
+    board = with_worst_track(board, tracks)
     order = list(board["estimator"])
     own = [name for name in order if name in results.manifest["plugins"]]
     shown = list(dict.fromkeys([*order[:LINES], *own, *({"constant"} & set(order))]))
@@ -32,10 +44,11 @@ def section(results: Results) -> Section:
         _board_figure(board, leader),
         Table(
             "leaderboard",
-            f"Mean absolute error of the scale, and its paired difference from {leader} with a "
-            "95% interval.",
+            f"Mean absolute error of the scale, and its paired difference from {leader}, each with "
+            "a 95% interval.",
             board,
         ),
+        *_track_parts(tracks, order),
         Heading("Where the estimators err"),
         *figures.bias_maps(rows, problems, order),
         *figures.sizes(rows, problems, shown),
@@ -50,7 +63,8 @@ def section(results: Results) -> Section:
             "safety",
             "The share of fits that overestimate the scale, at all and by over 0.05; the error "
             "against the identifiable limit, and beyond the range from it to the truth; the "
-            "coverage and width of the interval; and the share of fits that clip or warn.",
+            "coverage and width of the interval; and the share of fits that clip or warn. A "
+            "share of 0 or 1 has its exact 95% interval.",
             safety,
         ),
         *figures.intervals(rows, order),
@@ -65,7 +79,8 @@ def section(results: Results) -> Section:
         Table("problems", "Each problem's scale and identifiable limit.", _limits(rows, problems)),
         Table("by_problem", "The error of the scale on each problem.", _by_problem(rows)),
     ]
-    return Section(_findings(board, leader, own, safety, len(problems)), parts)
+    findings = _findings(board, leader, own, safety, len(problems))
+    return Section(findings + _track_findings(tracks, leader), parts)
 
 
 def _with_problems(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -78,6 +93,7 @@ def _with_problems(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
     rows = rows.assign(
         problem=rows["scenario"].map(number), error=rows["scale_hat"] - rows["scale"]
     )
+    rows["track"] = rows["track"].astype(object).fillna("other") if "track" in given else "other"
     # One estimator may have run with several settings, and each is then an entry of its own.
     for axis in OF_THE_ESTIMATOR[1:]:
         settings = rows.groupby(["estimator", "problem"])[axis].transform("nunique")
@@ -93,19 +109,39 @@ def _ordered(table: pd.DataFrame, order: list[str]) -> pd.DataFrame:
     return table.sort_values("estimator", key=lambda names: names.map(order.index), kind="stable")
 
 
+def _intervals(board: pd.DataFrame, value: str, high: str, label: str, ax: Axes) -> None:
+    """The table's own intervals, which `dots` draws as Z errors on each side."""
+    drawn = board.assign(value=board[value], mcse=(board[high] - board[value]) / Z)
+    dots(drawn, "estimator", xlabel=label, ax=ax)
+    ax.axvline(0, **GUIDE)
+
+
 def _board_figure(board: pd.DataFrame, leader: str) -> Figure:
     figure, axes = panels(2, size=(4.0, 1.0 + 0.22 * len(board)))
-    labels = {"mae": "mean absolute error of the scale", "difference": "difference from the leader"}
-    for (column, label), ax in zip(labels.items(), axes, strict=True):
-        dots(
-            board.assign(value=board[column], mcse=board[f"{column}_mcse"]),
-            "estimator",
-            xlabel=label,
-            ax=ax,
-        )
-        ax.axvline(0, **GUIDE)
+    _intervals(board, "mae", "mae_high", "mean absolute error of the scale", axes[0])
+    _intervals(board, "difference", "high", "difference from the leader", axes[1])
     axes[1].set(ylabel="", yticklabels=[])
-    return Figure("leaderboard", f"The leaderboard, led by {leader}. {BANDS}", figure)
+    return Figure("leaderboard", f"The leaderboard, led by {leader}. {BARS}", figure)
+
+
+def _track_parts(tracks: pd.DataFrame, order: list[str]) -> list[Heading | Figure | Table]:
+    if tracks.empty:
+        return []
+    boards = tracks.groupby("track")
+    figure, axes = panels(boards.ngroups, columns=2, size=(4.0, 1.0 + 0.22 * len(order)))
+    for (track, board), ax in zip(boards, axes, strict=True):
+        _intervals(board, "mae", "mae_high", "mean absolute error of the scale", ax)
+        ax.set_title(track, size="medium", parse_math=False)
+    return [
+        Heading("Track by track"),
+        Figure("tracks", f"Each track, ranked apart. {BARS}", figure),
+        Table(
+            "tracks",
+            "Each track's leaderboard, with paired differences from its own leader. An estimator "
+            "that sees true groups has no rank.",
+            tracks.drop(columns=["leader", "sees_true_groups"]),
+        ),
+    ]
 
 
 def _accuracy(rows: pd.DataFrame, order: list[str]) -> pd.DataFrame:
@@ -132,7 +168,7 @@ def _safety(rows: pd.DataFrame) -> pd.DataFrame:
         "clipped": rows["clipped"],
         "warned": rows["weak"],
     }
-    return pooled_means(rows, columns)
+    return pooled_means(rows, columns, SHARES)
 
 
 def _outcome(rows: pd.DataFrame) -> pd.DataFrame:
@@ -159,6 +195,32 @@ def _by_problem(rows: pd.DataFrame) -> pd.DataFrame:
     return means(errors, ["bias", "mae"], ["problem", "estimator"])
 
 
+def _at_worst(entry: pd.Series) -> str:
+    if "worst_track" not in entry:
+        return ""
+    error = plus_minus(entry["worst_mae"], entry["worst_mae_mcse"])
+    return f" ({error} on its worst track, {entry['worst_track']})"
+
+
+def _track_findings(tracks: pd.DataFrame, overall: str) -> list[str]:
+    """Who leads each track, and where the overall leader stands on it."""
+    findings = []
+    for track, board in tracks.groupby("track") if len(tracks) else ():
+        entries, leader = board.set_index("estimator"), board["leader"].iloc[0]
+        first = entries.loc[leader]
+        if not first["usable"]:
+            continue
+        text = f"On the track {track}, {leader} leads with "
+        text += plus_minus(first["mae"], first["mae_mcse"])
+        if first["tied_with"] != "none":
+            text += f"; {TIES.get(first['tied_with'], 'it is tied with ' + first['tied_with'])}"
+        if leader != overall and overall in entries.index:
+            other = entries.loc[overall]
+            text += f"; {overall} has {plus_minus(other['mae'], other['mae_mcse'])}"
+        findings.append(f"{text}.")
+    return findings
+
+
 def _findings(
     board: pd.DataFrame, leader: str, own: list[str], safety: pd.DataFrame, problems: int
 ) -> list[str]:
@@ -166,11 +228,10 @@ def _findings(
     first = entries.loc[leader]
     if not first["usable"]:
         return []
-    ties = {"none": "no other is tied with it", "unknown": "ties need more replicates"}
     findings = [
         f"Over {problems} problem{'s' * (problems > 1)}, {leader} leads with a mean absolute error "
-        f"in the scale of {plus_minus(first['mae'], first['mae_mcse'])}; "
-        f"{ties.get(first['tied_with'], 'it is tied with ' + first['tied_with'])}."
+        f"in the scale of {plus_minus(first['mae'], first['mae_mcse'])}{_at_worst(first)}; "
+        f"{TIES.get(first['tied_with'], 'it is tied with ' + first['tied_with'])}."
     ]
     for name in [name for name in own or entries.index if name != leader][: len(own) or 1]:
         entry = entries.loc[name]
@@ -182,7 +243,8 @@ def _findings(
         aside = ", with a subset of true groups" * (entry["sees_true_groups"] != "no")
         aside += f", leaving out {entry['failed']} failed fits" * bool(entry["failed"])
         findings.append(
-            f"{name} has {plus_minus(entry['mae'], entry['mae_mcse'])}{aside}: {verdict} {leader} "
+            f"{name} has {plus_minus(entry['mae'], entry['mae_mcse'])}{_at_worst(entry)}"
+            f"{aside}: {verdict} {leader} "
             f"(paired difference {plus_minus(entry['difference'], entry['difference_mcse'])}). It "
             f"overestimates the scale, which is unsafe, in {entry['overestimates']:.0%} of fits."
         )

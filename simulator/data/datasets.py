@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from fairnoise._core.checks import Floats, Ints, as_binary, as_matrix
 from fairnoise._core.errors import FairnoiseWarning, InputError, unknown
 
 from .files import Folder, fetch, is_at_hand
+from .shipped import CREDITS, TASKS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,12 +99,10 @@ def _bank(path: Path) -> Parts:
     return table.drop(columns=["age", "deposit"]), table["deposit"] == "yes", group
 
 
-def _anes96() -> Parts:
-    from statsmodels.datasets import anes96
-
-    table = anes96.load_pandas().data
-    group = (table["income"] >= 17).map({False: "income bands 1-16", True: "income bands 17-24"})
-    return table.drop(columns=["vote", "income", "popul"]), table["vote"], group
+def _regrouped(prepare: Callable[..., Parts], column: str, *paths: Path) -> Parts:
+    """The same table, with a column of its features as the group."""
+    features, label, _ = prepare(*paths)
+    return features.drop(columns=column), label, features[column].astype(str)
 
 
 @dataclass(frozen=True)
@@ -137,12 +136,23 @@ _RECIPES = {
         ("under 25 or over 60", "25 to 60"),
         "UCI bank marketing, Moro, Cortez and Rita",
     ),
-    "anes96": _Recipe(
-        _anes96,
-        (),
-        ("income bands 1-16", "income bands 17-24"),
-        "American National Election Studies 1996, as shipped with statsmodels",
-    ),
+    **{
+        name: _Recipe(task.parts, (), task.groups, CREDITS[task.table])
+        for name, task in TASKS.items()
+    },
+}
+_REGROUPED = {
+    "compas_sex": ("compas", "sex", ("Female", "Male")),
+    "law_sex": ("law", "male", ("0.0", "1.0")),
+    "adult_birth": ("adult", "born_in_us", ("False", "True")),
+    "german_sex": ("german", "Sex", ("female", "male")),
+    "bank_housing": ("bank", "housing", ("no", "yes")),
+}
+_RECIPES |= {
+    name: replace(
+        _RECIPES[table], prepare=partial(_regrouped, _RECIPES[table].prepare, column), groups=groups
+    )
+    for name, (table, column, groups) in _REGROUPED.items()
 }
 
 

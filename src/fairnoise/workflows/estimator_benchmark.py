@@ -17,6 +17,7 @@ from fairnoise.simulator import dataset_available
 from .studies import run
 
 REAL_TABLES = ("compas", "adult")
+REGROUPED_TABLES = ("compas_sex", "law_sex", "adult_birth", "german_sex", "bank_housing")
 TRIAL = {"separation": 3.0, "n": 500, "alpha": 0.15, "beta": 0.15}
 
 
@@ -89,8 +90,9 @@ def _design(study: Study | str | os.PathLike[str] | None, full: bool) -> Study:
         raise InputError('the benchmark needs a study with kind = "estimator"')
     if any("estimator" in case for case in design.cases):
         raise InputError("every estimator meets every problem: name them in [grid], not in a case")
-    if study is None and (tables := [name for name in REAL_TABLES if dataset_available(name)]):
-        real = {**design.cases[-1], "population": tables}
+    wanted = REAL_TABLES + (REGROUPED_TABLES if full else ())
+    if study is None and (tables := [name for name in wanted if dataset_available(name)]):
+        real = {**design.cases[-1], "population": tables, "track": "downloaded"}
         design = replace(design, cases=[*design.cases, real])
     return design
 
