@@ -47,10 +47,10 @@ def test_a_plug_in_on_the_shared_score_equals_the_built_in_method():
         return MCNoise(0.1, 0.1)
 
     def mine(X, a_noisy, scores):
-        return estimators.get("menon").fit_scores(scores, a_noisy).noise_
+        return estimators.get("bbe").fit_scores(scores, a_noisy).noise_
 
-    table = run([spoils, mine, "menon"])
-    assert scales(table, "mine") == pytest.approx(scales(table, "menon"), abs=1e-12)
+    table = run([spoils, mine, "bbe"])
+    assert scales(table, "mine") == pytest.approx(scales(table, "bbe"), abs=1e-12)
 
 
 def test_the_shipped_example_reads_the_score_outside_the_benchmark_too():
