@@ -15,6 +15,7 @@ from fairnoise._core.errors import FairnoiseWarning, InputError
 from fairnoise._core.files import atomic, patiently
 from fairnoise.benchmarks.execution.worker import NOTES, Outcome
 from fairnoise.benchmarks.spec.plan import Plan
+from fairnoise.benchmarks.spec.row import canonical
 
 from .checksums import seal, with_blank
 from .manifest import changed_plugins, describe, is_superseded, merge, write_json
@@ -109,10 +110,12 @@ class Store:
         table = read_table(self.folder, old)
         kept = table[table["status"] == "ok"] if retry else table
         reached = {s["id"]: s["replicates"] for s in old["scenarios"]} if study["target"] else {}
-        asked = {
-            s["id"]: max(s["replicates"], reached.get(s["id"], 0))
-            for s in self.manifest["scenarios"]
-        }
+        # By their values, since an earlier version's ids may hold a plug-in's label.
+        ids = {canonical(s["values"]): s["id"] for s in old["scenarios"]}
+        asked = {}
+        for scenario in self.manifest["scenarios"]:
+            stored = ids.get(canonical(scenario["values"]), scenario["id"])
+            asked[stored] = max(scenario["replicates"], reached.get(stored, 0))
         found = (kept["replicate"] < kept["scenario"].astype(str).map(asked)).sum()
         made = (
             f"the rows already in {self.folder} were made by version {was} of the kind "

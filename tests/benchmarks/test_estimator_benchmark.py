@@ -13,6 +13,7 @@ from scipy import stats
 from fairnoise import FairnoiseWarning, InputError, estimators
 from fairnoise.benchmarks import Plugin, Study, read_study, run_study
 from fairnoise.benchmarks.execution.worker import Runner
+from fairnoise.benchmarks.kinds.estimator import KIND
 from fairnoise.benchmarks.spec.row import canonical
 from fairnoise.estimators.noise.registry import as_estimator
 from fairnoise.reports.render.parts import Figure, Table
@@ -87,6 +88,17 @@ def test_a_relabelled_estimator_keeps_its_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(Runner, "row", lambda *_: pytest.fail("a stored row was run again"))
     after = run(Plugin.of(at_random, "after"), tmp_path)
     pd.testing.assert_frame_equal(after, before.assign(estimator="after"), check_dtype=False)
+
+
+def test_an_earlier_versions_folder_with_a_plug_in_is_resumed(tmp_path, monkeypatch):
+    axes = KIND.axes | {"estimator": replace(KIND.axes["estimator"], anonymous=False)}
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "fairnoise.benchmarks.kinds.estimator.KIND", replace(KIND, axes=axes, version=1)
+        )
+        then = run(at_random, tmp_path)
+    with pytest.warns(FairnoiseWarning, match="shown as they are"):
+        pd.testing.assert_frame_equal(run(at_random, tmp_path), then)
 
 
 def test_one_estimator_under_two_labels_is_listed_once():
