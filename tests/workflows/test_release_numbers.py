@@ -118,7 +118,7 @@ def test_a_column_that_spells_the_group_is_named_in_the_smallest_table(tmp_path,
 
 def test_the_leak_is_the_mean_of_each_groups_share_of_hits(tmp_path, monkeypatch):
     """A model that reads its guess from the column is wrong in 3 and in 2 rows."""
-    follower = SimpleNamespace(fit=lambda X, y: None, predict=lambda X: X[:, 0])
+    follower = SimpleNamespace(fit=lambda X, y: follower, predict=lambda X: X[:, 0])
     monkeypatch.setattr(release_leak, "HistGradientBoostingClassifier", lambda **_: follower)
     groups = np.repeat([0, 1, 2, 3], [150, 100, 60, 9])
     told = np.repeat([0, 1, 1, 2, 2, 3], [147, 3, 98, 2, 60, 9])
