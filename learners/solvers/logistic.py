@@ -80,7 +80,9 @@ class Design:
                 lengths *= self.frequency
             chances = np.minimum(wanted * lengths / lengths.sum(), 1)
             # A fixed seed, since the sketch only steers the steps and does not define the solution.
-            self.sketch_rows = np.flatnonzero(np.random.default_rng(SKETCH_SEED).random(n) < chances)
+            self.sketch_rows = np.flatnonzero(
+                np.random.default_rng(SKETCH_SEED).random(n) < chances
+            )
             stretch = (chances[self.sketch_rows] ** -0.5).astype(np.float32)
             self.sketch = np.ascontiguousarray(self.columns[:, self.sketch_rows]) * stretch
 
