@@ -89,7 +89,8 @@ class RulePool:
                 prices = size * (moved - moved.clip(centre - half, centre + half))
                 above = (prices * shares).sum(axis=1, keepdims=True) > 0
                 low, high = np.where(above, centre, low), np.where(above, high, centre)
-        self.asked = np.hstack([(sign * prices * shares).clip(0) for sign in (1, -1)]).ravel()
+        multipliers = (prices * shares)[:, problem.by_size]
+        self.asked = np.hstack([(sign * multipliers).clip(0) for sign in (1, -1)]).ravel()
 
     def mixture(self, weights: Floats, tau: Floats) -> Mixture:
         # The program meets its limits only to a tolerance. A fair coin meets them all: mix it in.

@@ -80,6 +80,8 @@ class Problem:
             raise InputError(reason)
         self.offset = constraint.means(mass, 0 * mass)
         self.slopes = constraint.means(mass, members.spread) - self.offset
+        # A program with ties takes its rows in order, so that order must not follow the names.
+        self.by_size = np.lexsort(mass.T)
         self.pairs = np.nonzero(~np.eye(k, dtype=bool))
 
     def without_rows(self) -> "Problem":
@@ -152,6 +154,7 @@ class Problem:
         With a free level z for each event, factor·mean − z ≤ bound and z − mean ≤ 0 for every group
         say the same as the limit on every pair, in far fewer rows.
         """
+        means = means[..., self.by_size]
         both = np.concatenate([factor[:, None] * means, -means], axis=-1)
         return both.reshape(*means.shape[:-2], -1)
 

@@ -74,13 +74,14 @@ def test_the_guarantee_costs_the_stated_error_at_the_answer():
 
 def test_estimated_noise_reaches_the_learner():
     """These groups overlap, so the scale is underestimated and the gap falls well short of τ."""
-    options = {"knobs": {"separation": 0.8}, "tau": 0.1, "margin": 0.01, "confidence": 0.8}
+    options = {"knobs": {"separation": 0.8}, "tau": 0.1, "margin": 0.02, "confidence": 0.8}
     known, estimated = (
         run_learned(NOISE, estimator=name, replicates=100, **options, **QUIET)
         for name in (None, "confident_learning")
     )
     assert "estimated by confident_learning" in str(estimated)
-    assert estimated.high < known.low
+    # The share within the margin is nearly flat in n here, so its own interval is very wide.
+    assert estimated.n < known.low / 2
 
 
 @pytest.fixture
