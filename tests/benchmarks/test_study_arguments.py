@@ -166,6 +166,8 @@ def test_a_wrong_value_in_a_grid_is_an_input_error(kind):
     faults = []
     for axis in get_kind(kind, {}).axes:
         for label in ["nan", "text", "nested", "dict", "array", "frame", "object", "bytes"]:
+            if (axis, label) == ("track", "text"):
+                continue  # A track's name is any text.
             try:
                 make_plan(Study(kind, {axis: WRONG[label]}))
                 faults.append(f"{axis}={label}: accepted")
