@@ -88,7 +88,8 @@ def test_celis_meets_its_ratio_and_its_floor(constraint):
         fit(CelisClassifier(noise=NOISE, constraint=constraint, floor=0.6))
 
 
-def test_celis_on_compas_is_within_the_spread_of_the_authors_ratio_and_more_accurate(real_data):
+def celis_on_compas(noise, splits=50):
+    """On the authors' design, each split's test accuracy and ratio, and its training ratio."""
     table = pd.read_csv(fetch("compas-scores-two-years.csv", None))
     table = table[table["days_b_screening_arrest"].between(-30, 30)]
     table = table[table["race"].isin(["African-American", "Caucasian"])]
@@ -97,18 +98,35 @@ def test_celis_on_compas_is_within_the_spread_of_the_authors_ratio_and_more_accu
     )
     X, y = pd.get_dummies(coarse).to_numpy(float), table["two_year_recid"].to_numpy()
     a, found = (table["race"] == "Caucasian").to_numpy(int), []
-    for seed in range(10):
+    for seed in range(splits):
         rng = np.random.default_rng(seed)
         train = rng.permutation(len(y)) < 0.7 * len(y)
-        model = CelisClassifier(noise=NOISE)
-        model.fit(X[train], y[train], sensitive_features=corrupt(a[train], NOISE, rng))
-        said = model.predict_proba(X[~train])[:, 1]
-        rates = [said[a[~train] == group].mean() for group in (0, 1)]
-        found.append((1 - np.abs(said - y[~train]).mean(), min(rates) / max(rates)))
-    accuracy, ratio = np.mean(found, axis=0)
-    # Their ten splits gave 0.530 and 0.884, with standard deviations of 0.022 and 0.075.
-    assert ratio == pytest.approx(0.884, abs=3 * 0.075 * np.sqrt(2 / 10))
-    assert accuracy > 0.530
+        model = CelisClassifier(noise=noise)
+        model.fit(X[train], y[train], sensitive_features=corrupt(a[train], noise, rng))
+        said = model.predict_proba(X)[:, 1]
+        rates = [[said[part & (a == group)].mean() for group in (0, 1)] for part in (~train, train)]
+        found.append((1 - np.abs(said - y)[~train].mean(), *(min(r) / max(r) for r in rates)))
+    return pd.DataFrame(found, columns=["accuracy", "ratio", "training_ratio"])
+
+
+def test_celis_on_compas_has_the_authors_ratio_and_more_accuracy(real_data):
+    assert NOISE.flip == pytest.approx(np.array([[0.7, 0.3], [0.1, 0.9]]))  # their η₀ and η₁
+    found = celis_on_compas(NOISE)
+
+    def z(column, mean, sd):
+        """Standard errors above a mean of ten other splits, which has this standard deviation."""
+        return (found[column].mean() - mean) / np.hypot(found[column].sem(), sd / np.sqrt(10))
+
+    assert abs(z("ratio", 0.884, 0.075)) < 3
+    assert z("accuracy", 0.530, 0.022) > 3
+
+
+def test_celis_on_compas_misses_the_true_training_ratio_only_under_noise(real_data):
+    clean, noisy = (
+        celis_on_compas(noise, 20)["training_ratio"] for noise in (CCNoise(0, 0), NOISE)
+    )
+    assert clean.to_numpy() == pytest.approx(0.89)
+    assert noisy.mean() < 0.89 - 3 * noisy.sem()
 
 
 def least_ratio(top, bottom, equal, totals, upper, limits):
@@ -161,16 +179,34 @@ def test_for_parity_and_equal_groups_wangs_slack_is_half_the_gap_between_them(ki
     assert theirs.error_ == pytest.approx(pairs.error_, abs=0.002)
 
 
-@pytest.mark.parametrize("kind", [WangDroClassifier, WangSoftClassifier])
-@pytest.mark.parametrize("moved", [0.1, 0.3])
-def test_wang_is_nearly_constant_on_adult(real_data, kind, moved):
-    data, rng = load_dataset("adult_race"), np.random.default_rng(0)
-    train, test = np.split(rng.permutation(len(data.y))[:14_000], [9000])
+@pytest.mark.parametrize(
+    ("kind", "moved", "errors", "lower_error"),
+    [
+        (WangDroClassifier, 0.1, (0.222, 0.239), "neither"),
+        (WangDroClassifier, 0.3, (0.235, 0.240), "ours"),
+        (WangSoftClassifier, 0.1, (0.214,), "theirs"),
+        (WangSoftClassifier, 0.3, (0.227,), "neither"),
+    ],
+)
+def test_wang_on_adult_beats_always_0_by_what_the_constraint_allows(
+    real_data, kind, moved, errors, lower_error
+):
+    # `errors` are those of the authors' programs on one split, where always saying 0 has 0.240.
+    data, found = load_dataset("adult_race"), []
     noise = MatrixNoise((1 - 1.5 * moved) * np.eye(3) + moved / 2)
-    seen = corrupt(np.minimum(data.a[train], 2), noise, rng)
-    model = kind(radius=moved) if kind is WangDroClassifier else kind(noise=noise)
-    model.fit(data.X[train], data.y[train], sensitive_features=seen)
-    error = np.abs(model.predict_proba(data.X[test])[:, 1] - data.y[test]).mean()
-    # Always saying 0 has the error 0.240, and the exact constraint allows a twentieth less.
-    # The authors' programs, which do not enforce it, gave 0.222 to 0.240 and 0.214 to 0.227.
-    assert 0.95 - 0.005 < error / data.y[test].mean() < 0.98
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        train, test = np.split(rng.permutation(len(data.y))[:14_000], [9000])
+        seen = corrupt(np.minimum(data.a[train], 2), noise, rng)
+        model = kind(radius=moved) if kind is WangDroClassifier else kind(noise=noise)
+        model.fit(data.X[train], data.y[train], sensitive_features=seen)
+        said = model.predict_proba(data.X)[:, 1]
+        # Some group's worst true-positive rate is 0, which holds the whole's to τ.
+        assert said[train] @ data.y[train] / data.y[train].sum() == pytest.approx(0.05)
+        found.append((np.mean(said[test] * (2 * data.y[test] - 1)), said[test].mean()))
+    gain, selected = np.transpose(found)
+    # For one deterministic rule, a row's gain over always saying 0 is ±1 if selected, and else 0.
+    allowed = 3 * np.sqrt(selected.mean() / 5000 + gain.var(ddof=1) / len(gain))
+    error = 0.240 - gain.mean()
+    assert (error < min(errors) - allowed) == (lower_error == "ours")
+    assert (error > max(errors) + allowed) == (lower_error == "theirs")
