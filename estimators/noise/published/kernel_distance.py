@@ -3,14 +3,16 @@
 import math
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor
+from scipy.linalg.blas import dtrsv
 
 from fairnoise._core.checks import Floats
 
 # Keeps the program strictly convex where rows repeat.
 JITTER = 1e-7
 TOLERANCE = 1e-9
-ENTERING = 40
+# Rows that join the support at once. With more, most of them are dropped again, one by one.
+ENTERING = 16
 
 
 class DistanceCurve:
@@ -34,7 +36,7 @@ class DistanceCurve:
         for _ in range(len(target)):
             self._descend(support, pull)
             support = np.flatnonzero(self._nearest)
-            force = pull - self._nearest[support] @ self._kernel[support]
+            force = pull - self._kernel @ self._nearest
             gain = force - force[support].max()
             entering = np.argsort(-gain)[: min(ENTERING, (gain > TOLERANCE).sum())]
             if len(entering) == 0:
@@ -45,19 +47,28 @@ class DistanceCurve:
 
     def _descend(self, support: np.ndarray, pull: Floats) -> None:
         """Move to the best point on `support`, dropping each row whose weight reaches 0."""
-        factor = cho_factor(self._kernel[np.ix_(support, support)], check_finite=False)
-        inverse = cho_solve(factor, np.eye(len(support)), check_finite=False)
-        weights = self._nearest[support]
-        best, level = cho_solve(factor, np.column_stack([pull[support], np.ones(len(support))])).T
-        best = best + level * (1 - best.sum()) / level.sum()
-        inverse -= np.outer(level, level / level.sum())
-        free = np.ones(len(support), bool)
+        block = self._kernel.take(support, axis=0).take(support, axis=1)
+        factor, _ = cho_factor(block.T, lower=True, overwrite_a=True, check_finite=False)
+
+        def solve(right: Floats) -> Floats:
+            half = dtrsv(factor, right, lower=True)
+            solution: Floats = dtrsv(factor, half, lower=True, trans=1)
+            return solution
+
+        weights, size = self._nearest[support], len(support)
+        best, level = solve(pull[support]), solve(np.ones(size))
+        best += level * (1 - best.sum()) / level.sum()
+        # Under the constraints so far, the inverse is the block's less held.T @ held. Only the
+        # columns of dropped rows are needed, so it is never formed.
+        held, count = np.empty((size + 1, size)), 1
+        held[0] = level / math.sqrt(level.sum())
+        free = np.ones(size, bool)
         while (blocked := np.flatnonzero(free & (best < 0))).size:
             steps = weights[blocked] / (weights[blocked] - best[blocked])
             row = blocked[steps.argmin()]
             weights = np.maximum(weights + steps.min() * (best - weights), 0)
-            column = inverse[row] / inverse[row, row]
-            best -= best[row] * column
-            inverse -= np.outer(column, inverse[row])
+            column = solve(np.eye(1, size, row)[0]) - held[:count, row] @ held[:count]
+            best -= best[row] * column / column[row]
+            held[count], count = column / math.sqrt(column[row]), count + 1
             free[row] = False
         self._nearest[support] = np.where(free, best, 0)
