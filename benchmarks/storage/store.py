@@ -18,6 +18,7 @@ from fairnoise.benchmarks.spec.plan import Plan
 from fairnoise.benchmarks.spec.row import canonical
 
 from .checksums import seal, with_blank
+from .default_design import asks_only_the_default
 from .manifest import changed_plugins, describe, is_superseded, merge, write_json
 from .results import (
     MANIFEST,
@@ -90,7 +91,7 @@ class Store:
         if (folder / MANIFEST).exists():
             old = read_manifest(folder)
             if is_superseded(old, self.manifest):
-                self.superseded = self._finished(old, retry)
+                self.superseded = self._finished(old, retry, plan)
                 return
             changed = changed_plugins(old, self.manifest)
             self.manifest = merge(old, self.manifest, folder, replace)
@@ -103,8 +104,11 @@ class Store:
         self._part = max((int(path.stem) for path in part_files(folder)), default=0) + 1
         self._open: list[pa.Table] = []
 
-    def _finished(self, old: dict[str, Any], retry: bool) -> Results:
-        """An earlier version's results, if they are this study's and lack no row that it asks."""
+    def _finished(self, old: dict[str, Any], retry: bool, plan: Plan) -> Results:
+        """An earlier version's results, if they are this study's and lack no row that it asks.
+
+        A built-in study may have grown since. Its folder then keeps the design that it had.
+        """
         study, was = self.manifest["study"], old["study"]["kind_version"]
         merge(old, self.manifest | {"study": study | {"kind_version": was}}, self.folder, True)
         table = read_table(self.folder, old)
@@ -113,7 +117,7 @@ class Store:
         # By their values, since an earlier version's ids may hold a plug-in's label.
         ids = {canonical(s["values"]): s["id"] for s in old["scenarios"]}
         asked = {}
-        for scenario in self.manifest["scenarios"]:
+        for scenario in (old if asks_only_the_default(plan, old) else self.manifest)["scenarios"]:
             stored = ids.get(canonical(scenario["values"]), scenario["id"])
             asked[stored] = max(scenario["replicates"], reached.get(stored, 0))
         found = (kept["replicate"] < kept["scenario"].astype(str).map(asked)).sum()
