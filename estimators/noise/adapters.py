@@ -11,10 +11,12 @@ from sklearn.base import ClassifierMixin, clone
 from fairnoise._core.checks import Floats, check_number
 from fairnoise._core.errors import InputError
 from fairnoise._core.seeds import draw_seed
+from fairnoise.simulator import MatrixNoise
 from fairnoise.simulator.groups import UNLABELLED
 from fairnoise.simulator.noise.known import is_known
 
-from .base import TwoGroupEstimator
+from .base import NoiseEstimator, TwoGroupEstimator
+from .matrix import group_scores
 from .rates import NoiseEstimate, from_noise
 from .rows import EstimatorRows
 from .scores import cross_fit_scores
@@ -22,8 +24,9 @@ from .two_way import both_ways
 
 OFFERED = ("y", "a_true", "random_state", "zero", "scores")
 EXPECTED = (
-    "expected a function of (X, a_noisy) that returns MCNoise(alpha, beta) or CCNoise, or a class "
-    "whose fit(X, a_noisy, *, y=None, a_true=None) stores one as self.noise_"
+    "expected a function of (X, a_noisy) that returns MCNoise(alpha, beta), CCNoise or "
+    "MatrixNoise, or a class whose fit(X, a_noisy, *, y=None, a_true=None) stores one as "
+    "self.noise_"
 )
 
 
@@ -59,6 +62,10 @@ class UserEstimator(TwoGroupEstimator):
 
     It gets `y`, `random_state`, `zero` and the cross-fitted `scores` if it takes them, and
     `a_true` only if it also has the attribute `needs_labelled_subset = True`.
+
+    Attributes
+    ----------
+    answer_ : the noise as the user's estimator gave it.
     """
 
     estimator: Any
@@ -67,26 +74,19 @@ class UserEstimator(TwoGroupEstimator):
 
     @property
     def needs_labelled_subset(self) -> bool:  # type: ignore[override]
-        return bool(getattr(self.estimator, "needs_labelled_subset", False))
+        return _needs_subset(self.estimator)
+
+    @property
+    def reads_label(self) -> bool:
+        """Whether the label reaches the user's estimator, as `y` or through `scores`."""
+        return any(_wants(self.estimator, name) for name in ("y", "scores"))
 
     def fit_like_field(
         self, X: Any, a_noisy: Any, *, y: Any, a_true: Any, scores: Callable[[], Floats]
     ) -> Self:
-        """`fit` with all that the built-in methods get.
-
-        Parameters
-        ----------
-        X, a_noisy, a_true : as for `fit`.
-        y : the labels. An estimator that takes no `y` finds them in the last column of X.
-        scores : gives the shared values of P(Ã=1 | x, y), if the estimator takes `scores`.
-        """
+        """`fit`, where `scores()` gives the values of P(Ã=1 | x, y) that a study shares."""
         rows = self._rows(X, a_noisy, y, a_true)
-        if not self._wants("y"):
-            rows = replace(rows, X=rows.features, y=None)
         return self._store(self._run(rows, scores), rows)
-
-    def _wants(self, name: str) -> bool:
-        return _takes(getattr(self.estimator, "fit", self.estimator), name)
 
     def _estimate(self, rows: EstimatorRows) -> NoiseEstimate:
         return self._run(
@@ -94,26 +94,11 @@ class UserEstimator(TwoGroupEstimator):
         )
 
     def _run(self, rows: EstimatorRows, scores: Callable[[], Floats]) -> NoiseEstimate:
-        seed = draw_seed(rows.rng)
-        offered: dict[str, Any] = {"y": None if rows.y is None else rows.y.copy()}
-        if self.zero is not None or _requires(self.estimator, "zero"):
-            offered["zero"] = self.zero
-        if self._wants("scores"):
-            offered["scores"] = scores().copy()
-        if self.needs_labelled_subset and rows.a_true is not None:
-            offered["a_true"] = np.where(rows.a_true == UNLABELLED, np.nan, rows.a_true)
-        if not hasattr(self.estimator, "fit"):
-            noise = _call(self.estimator, rows, offered | {"random_state": seed})
-            return self._rates(noise, rows)
-
-        fitted = self.estimator_ = clone(self.estimator, safe=False)
-        if getattr(fitted, "random_state", seed) is None:
-            fitted.random_state = seed
-        _call(fitted.fit, rows, offered)
-        if not hasattr(fitted, "noise_"):
-            raise WrongShapeError(f"{type(fitted).__name__}.fit set no noise_: {EXPECTED}")
+        self.answer_, fitted = _ask(self.estimator, rows, scores, self.zero)
+        if fitted is not None:
+            self.estimator_ = fitted
         interval = _check_interval(getattr(fitted, "scale_interval_", None))
-        return replace(self._rates(fitted.noise_, rows), interval=interval)
+        return replace(self._rates(self.answer_, rows), interval=interval)
 
     def _rates(self, noise: Any, rows: EstimatorRows) -> NoiseEstimate:
         if not is_known(noise) or noise.n_groups != 2 or None not in noise.strata():
@@ -123,6 +108,66 @@ class UserEstimator(TwoGroupEstimator):
                 f"the estimator is given groups 0 and 1, but named {noise.groups}"
             )
         return from_noise(noise, rows.noisy_rate, self.zero)
+
+
+@dataclass(eq=False, repr=False)
+class UserMatrixEstimator(NoiseEstimator):
+    """`UserEstimator` for k groups, coded 0 to k−1. Its `scores` have a column for each group."""
+
+    estimator: Any
+
+    min_group_rows = 1
+
+    @property
+    def needs_labelled_subset(self) -> bool:  # type: ignore[override]
+        return _needs_subset(self.estimator)
+
+    def fit_like_field(
+        self, X: Any, a_noisy: Any, *, y: Any, a_true: Any, scores: Callable[[], Floats]
+    ) -> Self:
+        """`fit`, where `scores()` gives the values of P(Ã=j | x, y) that a study shares."""
+        return self._run(self._rows(X, a_noisy, y, a_true), scores)
+
+    def _fit(self, rows: EstimatorRows) -> Self:
+        return self._run(rows, lambda: group_scores(rows.features, rows.a, rows.rng).values)
+
+    def _run(self, rows: EstimatorRows, scores: Callable[[], Floats]) -> Self:
+        noise, _ = _ask(self.estimator, rows, scores, None)
+        k = len(rows.groups)
+        if not isinstance(noise, MatrixNoise) or noise.n_groups != k:
+            raise WrongShapeError(
+                f"the estimator gave {noise!r:.80}: expected a MatrixNoise for {k} groups"
+            )
+        if noise.groups not in (None, tuple(range(k))):
+            raise WrongShapeError(
+                f"the estimator is given groups 0 to {k - 1}, but named {noise.groups}"
+            )
+        self.noise_ = MatrixNoise(noise.flip, groups=self._names(rows)).as_estimate()
+        return self
+
+
+def _ask(
+    estimator: Any, rows: EstimatorRows, scores: Callable[[], Floats], zero: str | None
+) -> tuple[Any, Any]:
+    """What a user's estimator answers, and its fitted copy; None in its place for a function."""
+    seed = draw_seed(rows.rng)
+    offered: dict[str, Any] = {"y": None if rows.y is None else rows.y.copy()}
+    if zero is not None or _requires(estimator, "zero"):
+        offered["zero"] = zero
+    if _wants(estimator, "scores"):
+        offered["scores"] = scores().copy()
+    if _needs_subset(estimator) and rows.a_true is not None:
+        offered["a_true"] = np.where(rows.a_true == UNLABELLED, np.nan, rows.a_true)
+    if not hasattr(estimator, "fit"):
+        return _call(estimator, rows, offered | {"random_state": seed}), None
+
+    fitted = clone(estimator, safe=False)
+    if getattr(fitted, "random_state", seed) is None:
+        fitted.random_state = seed
+    _call(fitted.fit, rows, offered)
+    if not hasattr(fitted, "noise_"):
+        raise WrongShapeError(f"{type(fitted).__name__}.fit set no noise_: {EXPECTED}")
+    return fitted.noise_, fitted
 
 
 def wrap(estimator: Any) -> UserEstimator:
@@ -143,6 +188,14 @@ def wrap(estimator: Any) -> UserEstimator:
         name = getattr(function, "__qualname__", type(function).__name__)
         raise WrongShapeError(f"{name} takes {signature}: {EXPECTED}") from None
     return UserEstimator(clone(estimator, safe=False))
+
+
+def _needs_subset(estimator: Any) -> bool:
+    return bool(getattr(estimator, "needs_labelled_subset", False))
+
+
+def _wants(estimator: Any, name: str) -> bool:
+    return _takes(getattr(estimator, "fit", estimator), name)
 
 
 def _takes(function: Callable[..., Any], name: str) -> bool:

@@ -24,8 +24,50 @@ PATIENCE = 2.5
 LEAST_KEPT = 0.65
 
 
+@dataclass(frozen=True)
+class GroupScores:
+    """Out-of-fold P(Ã=j | x), shaped (rows, groups), and each row's fold."""
+
+    values: Floats
+    fold: Ints
+
+
+def group_scores(
+    X: Any, a: Ints, rng: np.random.Generator, *, model: Any = None, folds: int = 5
+) -> GroupScores:
+    """Cross-fit `model`, or by default average a boosted and a logistic model."""
+    fold = assign_folds(a, folds, rng)
+    if model is not None:
+        return GroupScores(out_of_fold(X, a, model, fold, rng), fold)
+    X, models = standardise(X), (None, LogisticRegression(max_iter=1000))
+    return GroupScores(np.mean([out_of_fold(X, a, m, fold, rng) for m in models], axis=0), fold)
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
-class MatrixEstimator(NoiseEstimator):
+class MatrixFromScores(NoiseEstimator):
+    """An estimator of the flip matrix that reads the rows through `group_scores`."""
+
+    model: Any = None
+    folds: int = 5
+
+    def _check_features(self, X: Any) -> Any:
+        return features_for(self.model, X)
+
+    def _fit(self, rows: EstimatorRows) -> Self:
+        scores = group_scores(rows.features, rows.a, rows.rng, model=self.model, folds=self.folds)
+        return self._from_scores(scores, rows)
+
+    def _from_scores(self, scores: GroupScores, rows: EstimatorRows) -> Self:
+        raise NotImplementedError
+
+
+def fit_group_scores(estimator: MatrixFromScores, scores: GroupScores, a_noisy: Any) -> Any:
+    """Fit on scores that several estimators share."""
+    return estimator._from_scores(scores, estimator._rows(scores.values, a_noisy, None, None))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MatrixEstimator(MatrixFromScores):
     """Row a of the flip matrix is the mix of observed groups among the rows surest to be in a.
 
     Those rows are the longest top stretch of an out-of-fold ranking along which the share of
@@ -44,19 +86,12 @@ class MatrixEstimator(NoiseEstimator):
     weak_ : whether the fit gave a WeakSeparationWarning.
     """
 
-    model: Any = None
-    folds: int = 5
-
     min_group_rows = MIN_ANCHORS
 
-    def _check_features(self, X: Any) -> Any:
-        return features_for(self.model, X)
-
-    def _fit(self, rows: EstimatorRows) -> Self:
-        a, labels, rng = rows.a, rows.groups, rows.rng
-        fold = assign_folds(a, self.folds, rng)
-        scores = self._scores(rows.features, a, fold, rng)
-        ranked = [a[np.argsort(-ranks_within_folds(column, fold, rng))] for column in scores.T]
+    def _from_scores(self, scores: GroupScores, rows: EstimatorRows) -> Self:
+        a, labels = rows.a, rows.groups
+        ranks = (ranks_within_folds(column, scores.fold, rows.rng) for column in scores.values.T)
+        ranked = [a[np.argsort(-rank)] for rank in ranks]
         self.anchors_ = np.array([_level_stretch(top == g) for g, top in enumerate(ranked)])
         counts = np.array(
             [
@@ -70,13 +105,6 @@ class MatrixEstimator(NoiseEstimator):
         self.noise_ = MatrixNoise(flip, groups=self._names(rows)).as_estimate()
         self._warn_of_overlap(ranked, np.bincount(a) / len(a), labels)
         return self
-
-    def _scores(self, X: Any, a: Ints, fold: Ints, rng: np.random.Generator) -> Floats:
-        if self.model is not None:
-            return out_of_fold(X, a, self.model, fold, rng)
-        X, models = standardise(X), (None, LogisticRegression(max_iter=1000))
-        scores: Floats = np.mean([out_of_fold(X, a, model, fold, rng) for model in models], axis=0)
-        return scores
 
     def _warn_of_overlap(self, ranked: list[Ints], rates: Floats, labels: Sequence[Any]) -> None:
         flip = self.noise_.flip

@@ -24,6 +24,8 @@ from fairnoise.estimators.noise.published.tice import Tice, TiceQuarters
 from .adapters import EXPECTED, wrap
 from .base import NoiseEstimator
 from .constant import ConstantGuess
+from .matrix import MatrixEstimator
+from .matrix_rivals import AnchorPoints, ConfidentJoint, ConstantMatrix, SubsetCounts
 from .subset import LabelledSubset
 
 ENTRY_POINT_GROUP = "fairnoise.estimators"
@@ -47,6 +49,14 @@ FIELD: dict[str, type[NoiseEstimator]] = {
     "bbse": BlackBoxShift,
     "labelled_subset": LabelledSubset,
     "constant": ConstantGuess,
+}
+# The benchmark's field for three groups or more. These have no α or β, so `names` leaves them out.
+MATRIX_FIELD: dict[str, type[NoiseEstimator]] = {
+    "matrix": MatrixEstimator,
+    "matrix_anchor_points": AnchorPoints,
+    "matrix_confident_learning": ConfidentJoint,
+    "matrix_labelled_subset": SubsetCounts,
+    "matrix_constant": ConstantMatrix,
 }
 
 

@@ -108,6 +108,20 @@ def leaderboard(rows: pd.DataFrame, pairs: pd.DataFrame) -> tuple[pd.DataFrame, 
     return board, leader
 
 
+def resolved_ranks(board: pd.DataFrame, pairs: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The leading estimators whose ranks are resolved, and those that contest the next rank.
+
+    A rank is resolved if those above it are, and its holder is ahead of every estimator below by
+    their paired 95% interval. Estimators that see true groups have no rank.
+    """
+    ranked = list(board.query("sees_true_groups == 'no' and usable > 0")["estimator"])
+    low = pairs.set_index(["against", "estimator"])["low"]
+    for place, name in enumerate(ranked):
+        if rivals := [other for other in ranked[place + 1 :] if not low[name, other] > 0]:
+            return ranked[:place], [name, *rivals]
+    return ranked, []
+
+
 def track_boards(rows: pd.DataFrame) -> pd.DataFrame:
     """Each track's own leaderboard, one below the other; empty with fewer than two tracks.
 
@@ -117,10 +131,13 @@ def track_boards(rows: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame()
     boards = []
     for track, own in rows.groupby("track"):
-        board, leader = leaderboard(own, paired_differences(own))
+        pairs = paired_differences(own)
+        board, leader = leaderboard(own, pairs)
+        resolved = board["estimator"].isin(resolved_ranks(board, pairs)[0])
         ranked = board["difference"].where(board["sees_true_groups"] == "no")
         board.insert(0, "track", track)
         board.insert(1, "rank", ranked.rank(method="min"))
+        board.insert(2, "resolved", np.where(resolved, "yes", np.where(ranked.isna(), "", "no")))
         boards.append(board.assign(leader=leader))
     return pd.concat(boards, ignore_index=True)
 

@@ -1,54 +1,80 @@
 """Noise estimators: the leaderboard, where each one errs, and what its error costs."""
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
-from fairnoise.benchmarks.performance.words import plus_minus, show
-from fairnoise.reports.plots.basic import Z, dots, panels
-from fairnoise.reports.plots.style import GUIDE
-from fairnoise.reports.render.parts import Figure, Heading, Section, Table
+from fairnoise.benchmarks.performance.words import show
+from fairnoise.reports.render.parts import Heading, Section, Table
 
 from ..summaries import means
 from . import _estimator_figures as figures
-from ._leaderboard import (
-    leaderboard,
-    paired_differences,
-    pooled_means,
-    track_boards,
-    with_worst_track,
-)
+from ._leaderboard import pooled_means
+from ._standings import Standings
 
 OF_THE_ESTIMATOR = ("estimator", "labelled", "kernel_rows", "timed")
-LINES = 5
-TIES = {"none": "no other is tied with it", "unknown": "ties need more replicates"}
+LINES = 4
 ROUNDING = 1e-9
 SHARES = ("overestimates", "by_over_0.05", "coverage", "clipped", "warned")
-BARS = "Bars are the table's 95% Monte Carlo intervals, by Student's t."
+PAIRED = (
+    "Every estimator meets the same samples, so differences are paired. Two are tied when the 95% "
+    "interval of their difference holds 0; the intervals are not adjusted for their number. A "
+    "rank is resolved when those above it are, and its holder is ahead of every estimator below. "
+    "Estimators that see the true groups of a subset have no rank."
+)
 
 
 def section(results: Results) -> Section:
     rows, problems = _with_problems(results)
-    pairs = paired_differences(rows)
-    board, leader = leaderboard(rows, pairs)
-    tracks = track_boards(rows)
-    board = with_worst_track(board, tracks)
-    order = list(board["estimator"])
-    own = [name for name in order if name in results.manifest["plugins"]]
-    shown = list(dict.fromkeys([*order[:LINES], *own, *({"constant"} & set(order))]))
+    many = rows["kept"].notna() if "kept" in rows else pd.Series(False, rows.index)
+    own = list(results.manifest["plugins"])
+    halves = [
+        show_half(half, _among(problems, half), own)
+        for show_half, half in ((_two_groups, rows[~many]), (_many_groups, rows[many]))
+        if len(half)
+    ]
+    notes = _absences(rows, many, own) + _without_label(rows)
+    return Section(
+        [*(finding for half in halves for finding in half.findings), *notes],
+        [PAIRED, *(part for half in halves for part in half.parts)],
+    )
+
+
+def _among(problems: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    return problems[problems.index.isin(rows["problem"])].dropna(axis="columns", how="all")
+
+
+def _absences(rows: pd.DataFrame, many: pd.Series, own: list[str]) -> list[str]:
+    if many.all() or not many.any():
+        return []
+    absent = set(rows["estimator"]) - set(rows.loc[many, "estimator"])
+    named = ", ".join(name for name in own if name in absent)
+    text = "The problems with three groups or more are in no mean of the scale's error"
+    if absent:
+        text += f", and estimators for two groups{f' ({named} among them)' * bool(named)} do not "
+        text += "meet them"
+    return [f"{text}."]
+
+
+def _without_label(rows: pd.DataFrame) -> list[str]:
+    if "without_label" not in rows:
+        return []
+    return [
+        f"{name} takes neither y nor scores, so it works without the label, which the built-in "
+        "methods use as a feature."
+        for name in rows.loc[rows["without_label"].notna(), "estimator"].unique()
+    ]
+
+
+def _two_groups(rows: pd.DataFrame, problems: pd.DataFrame, plugins: list[str]) -> Section:
+    standings = Standings(rows, "mean absolute error", "the scale")
+    order = standings.order
+    own = [name for name in order if name in plugins]
+    helped = set(rows.loc[rows["labelled"].notna(), "estimator"])
+    ranked, aside = ([name for name in order if (name in helped) == sees] for sees in (False, True))
+    shown = list(dict.fromkeys([*ranked[:LINES], *aside[:1], *own, *({"constant"} & set(order))]))
     safety, outcome = (_ordered(table(rows), order) for table in (_safety, _outcome))
     parts = [
-        "Every estimator meets the same samples, so differences are paired. Two are tied when the "
-        "95% interval of their difference holds 0; the intervals are not adjusted for their "
-        f"number. Means weigh the {len(problems)} problems equally, and leave out failed fits.",
-        _board_figure(board, leader),
-        Table(
-            "leaderboard",
-            f"Mean absolute error of the scale, and its paired difference from {leader}, each with "
-            "a 95% interval.",
-            board,
-        ),
-        *_track_parts(tracks, order),
+        *standings.parts(""),
         Heading("Where the estimators err"),
         *figures.bias_maps(rows, problems, order),
         *figures.sizes(rows, problems, shown),
@@ -67,7 +93,7 @@ def section(results: Results) -> Section:
             "share of 0 or 1 has its exact 95% interval.",
             safety,
         ),
-        *figures.intervals(rows, order),
+        *figures.intervals(rows, list(dict.fromkeys([*own, *ranked, *aside]))),
         Heading("After Algorithm 1"),
         Table(
             "after_reduction",
@@ -76,11 +102,52 @@ def section(results: Results) -> Section:
             outcome,
         ),
         Heading("Problem by problem"),
-        Table("problems", "Each problem's scale and identifiable limit.", _limits(rows, problems)),
+        Table(
+            "problems",
+            "Each problem's scale and identifiable limit.",
+            _truths(rows, problems, ["scale", "limit_scale"]),
+        ),
         Table("by_problem", "The error of the scale on each problem.", _by_problem(rows)),
     ]
-    findings = _findings(board, leader, own, safety, len(problems))
-    return Section(findings + _track_findings(tracks, leader), parts)
+    unsafe = {
+        name: f" It overestimates the scale, which is unsafe, in {share:.0%} of fits."
+        for name, share in safety[["estimator", "overestimates"]].to_numpy()
+    }
+    return Section(standings.findings(own, "", unsafe), parts)
+
+
+def _many_groups(rows: pd.DataFrame, problems: pd.DataFrame, plugins: list[str]) -> Section:
+    rows = rows.assign(error=rows["flip_error"], kept_bias=rows["kept_hat"] - rows["kept"])
+    standings = Standings(rows, "mean error", "the flip matrix")
+    columns = {"kept_bias": rows["kept_bias"]}
+    if rows["seconds"].notna().any():
+        columns["cpu_seconds"] = rows["seconds"]
+    parts = [
+        Heading("Three groups or more"),
+        "Row a of the flip matrix is the distribution of the observed group among those truly in "
+        "group a. The error is the total variation distance between the estimated row and the true "
+        "one, averaged over the groups. With two groups it would be the mean absolute error of the "
+        "two flip rates. It is not the scale's error, and the two are never averaged.",
+        *standings.parts("many_groups_"),
+        Table(
+            "many_groups_bias",
+            "The bias in the share of a group that is recorded rightly, averaged over the groups. "
+            "Above 0 the noise is underestimated, which is the unsafe direction.",
+            _ordered(pooled_means(rows, columns), standings.order),
+        ),
+        Table(
+            "many_groups_problems",
+            "Each problem's true share that is recorded rightly, averaged over the groups.",
+            _truths(rows, problems, ["kept"]),
+        ),
+        Table(
+            "many_groups_by_problem",
+            "The error of the flip matrix on each problem.",
+            means(rows, ["flip_error", "kept_bias"], ["problem", "estimator"]),
+        ),
+    ]
+    own = [name for name in standings.order if name in plugins]
+    return Section(standings.findings(own, " with three groups or more", {}), parts)
 
 
 def _with_problems(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -89,7 +156,9 @@ def _with_problems(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
     axes = [a for a in results.manifest["axes"] if a in given and a not in OF_THE_ESTIMATOR]
     given = given[axes]
     number = given.groupby(list(given), dropna=False).ngroup() + 1
-    rows = results.table.reindex(columns=list(dict.fromkeys([*results.table, *OF_THE_ESTIMATOR])))
+    rows = results.table.reindex(
+        columns=list(dict.fromkeys([*results.table, *OF_THE_ESTIMATOR, "scale"]))
+    )
     rows = rows.assign(
         problem=rows["scenario"].map(number), error=rows["scale_hat"] - rows["scale"]
     )
@@ -107,41 +176,6 @@ def _with_problems(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _ordered(table: pd.DataFrame, order: list[str]) -> pd.DataFrame:
     return table.sort_values("estimator", key=lambda names: names.map(order.index), kind="stable")
-
-
-def _intervals(board: pd.DataFrame, value: str, high: str, label: str, ax: Axes) -> None:
-    """The table's own intervals, which `dots` draws as Z errors on each side."""
-    drawn = board.assign(value=board[value], mcse=(board[high] - board[value]) / Z)
-    dots(drawn, "estimator", xlabel=label, ax=ax)
-    ax.axvline(0, **GUIDE)
-
-
-def _board_figure(board: pd.DataFrame, leader: str) -> Figure:
-    figure, axes = panels(2, size=(4.0, 1.0 + 0.22 * len(board)))
-    _intervals(board, "mae", "mae_high", "mean absolute error of the scale", axes[0])
-    _intervals(board, "difference", "high", "difference from the leader", axes[1])
-    axes[1].set(ylabel="", yticklabels=[])
-    return Figure("leaderboard", f"The leaderboard, led by {leader}. {BARS}", figure)
-
-
-def _track_parts(tracks: pd.DataFrame, order: list[str]) -> list[Heading | Figure | Table]:
-    if tracks.empty:
-        return []
-    boards = tracks.groupby("track")
-    figure, axes = panels(boards.ngroups, columns=2, size=(4.0, 1.0 + 0.22 * len(order)))
-    for (track, board), ax in zip(boards, axes, strict=True):
-        _intervals(board, "mae", "mae_high", "mean absolute error of the scale", ax)
-        ax.set_title(track, size="medium", parse_math=False)
-    return [
-        Heading("Track by track"),
-        Figure("tracks", f"Each track, ranked apart. {BARS}", figure),
-        Table(
-            "tracks",
-            "Each track's leaderboard, with paired differences from its own leader. An estimator "
-            "that sees true groups has no rank.",
-            tracks.drop(columns=["leader", "sees_true_groups"]),
-        ),
-    ]
 
 
 def _accuracy(rows: pd.DataFrame, order: list[str]) -> pd.DataFrame:
@@ -184,8 +218,8 @@ def _outcome(rows: pd.DataFrame) -> pd.DataFrame:
     return pooled_means(rows, columns | timed)
 
 
-def _limits(rows: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
-    table = rows.groupby("problem")[["scale", "limit_scale"]].first().round(3)
+def _truths(rows: pd.DataFrame, problems: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    table = rows.groupby("problem")[columns].first().round(3)
     table.insert(0, "setting", problems.apply(figures.describe, axis="columns", problems=problems))
     return table.reset_index()
 
@@ -193,59 +227,3 @@ def _limits(rows: pd.DataFrame, problems: pd.DataFrame) -> pd.DataFrame:
 def _by_problem(rows: pd.DataFrame) -> pd.DataFrame:
     errors = rows.assign(bias=rows["error"], mae=rows["error"].abs())
     return means(errors, ["bias", "mae"], ["problem", "estimator"])
-
-
-def _at_worst(entry: pd.Series) -> str:
-    if "worst_track" not in entry:
-        return ""
-    error = plus_minus(entry["worst_mae"], entry["worst_mae_mcse"])
-    return f" ({error} on its worst track, {entry['worst_track']})"
-
-
-def _track_findings(tracks: pd.DataFrame, overall: str) -> list[str]:
-    """Who leads each track, and where the overall leader stands on it."""
-    findings = []
-    for track, board in tracks.groupby("track") if len(tracks) else ():
-        entries, leader = board.set_index("estimator"), board["leader"].iloc[0]
-        first = entries.loc[leader]
-        if not first["usable"]:
-            continue
-        text = f"On the track {track}, {leader} leads with "
-        text += plus_minus(first["mae"], first["mae_mcse"])
-        if first["tied_with"] != "none":
-            text += f"; {TIES.get(first['tied_with'], 'it is tied with ' + first['tied_with'])}"
-        if leader != overall and overall in entries.index:
-            other = entries.loc[overall]
-            text += f"; {overall} has {plus_minus(other['mae'], other['mae_mcse'])}"
-        findings.append(f"{text}.")
-    return findings
-
-
-def _findings(
-    board: pd.DataFrame, leader: str, own: list[str], safety: pd.DataFrame, problems: int
-) -> list[str]:
-    entries = board.merge(safety, on="estimator", suffixes=("", "_again")).set_index("estimator")
-    first = entries.loc[leader]
-    if not first["usable"]:
-        return []
-    findings = [
-        f"Over {problems} problem{'s' * (problems > 1)}, {leader} leads with a mean absolute error "
-        f"in the scale of {plus_minus(first['mae'], first['mae_mcse'])}{_at_worst(first)}; "
-        f"{TIES.get(first['tied_with'], 'it is tied with ' + first['tied_with'])}."
-    ]
-    for name in [name for name in own or entries.index if name != leader][: len(own) or 1]:
-        entry = entries.loc[name]
-        if not entry["usable"]:
-            findings.append(f"{name} has no usable fit.")
-            continue
-        verdict = "behind" if entry["low"] > 0 else "ahead of" if entry["high"] < 0 else "tied with"
-        verdict = "not yet told apart from" if pd.isna(entry["low"]) else verdict
-        aside = ", with a subset of true groups" * (entry["sees_true_groups"] != "no")
-        aside += f", leaving out {entry['failed']} failed fits" * bool(entry["failed"])
-        findings.append(
-            f"{name} has {plus_minus(entry['mae'], entry['mae_mcse'])}{_at_worst(entry)}"
-            f"{aside}: {verdict} {leader} "
-            f"(paired difference {plus_minus(entry['difference'], entry['difference_mcse'])}). It "
-            f"overestimates the scale, which is unsafe, in {entry['overestimates']:.0%} of fits."
-        )
-    return findings

@@ -18,7 +18,12 @@ from fairnoise.benchmarks.spec.row import canonical
 from fairnoise.estimators.noise.registry import as_estimator
 from fairnoise.reports.render.parts import Figure, Table
 from fairnoise.reports.render.table_text import cells
-from fairnoise.reports.sections._leaderboard import pooled_means
+from fairnoise.reports.sections._leaderboard import (
+    leaderboard,
+    paired_differences,
+    pooled_means,
+    resolved_ranks,
+)
 from fairnoise.reports.sections.estimator import section
 from fairnoise.simulator import MCNoise, dataset_available, load_dataset
 from fairnoise.simulator.data.shipped import TASKS
@@ -65,15 +70,19 @@ def test_the_shipped_example_reads_the_score_outside_the_benchmark_too():
     assert fitted.scale_ == pytest.approx(0.8, abs=0.1)
 
 
-def test_every_plug_in_gets_the_label_once():
+def test_a_plug_in_finds_the_features_alone_in_x_and_the_report_says_if_it_lacks_the_label():
     def named(X, a_noisy, y=None):
-        return MCNoise(y.mean() / 2, X.shape[1] / 100)
+        return MCNoise(np.mean(X[:, -1] > 0.5) / 2, X.shape[1] / 100 * y.max())
 
     def plain(X, a_noisy):
-        return MCNoise(X[:, -1].mean() / 2, (X.shape[1] - 1) / 100)
+        _, group_column = X.T
+        return MCNoise(np.mean(group_column > 0.5) / 2, 0.02)
 
-    table = run([named, plain])
-    assert scales(table, "plain") == pytest.approx(scales(table, "named"), abs=1e-12)
+    study = Study("estimator", PROBLEM | {"estimator": [named, plain, "constant"]}, replicates=2)
+    results = run_study(study, **HERE)
+    assert scales(results.table, "plain") == pytest.approx(scales(results.table, "named"))
+    told = [text for text in section(results).findings if "without the label" in text]
+    assert [text.split()[0] for text in told] == ["plain"]
 
 
 def test_names_do_not_affect_seeds():
@@ -160,6 +169,62 @@ def test_the_figure_draws_the_intervals_of_the_table(two_tracks):
     assert (entry["mae_low"], entry["mae_high"]) == pytest.approx(tuple(expected))
 
 
+def test_a_rank_is_resolved_only_ahead_of_all_below_it_and_true_groups_earn_none():
+    rng = np.random.default_rng(0)
+    common, erratic = rng.uniform(0, 0.5, 8), np.tile([-0.1, 0.1], 4)
+    errors = {"helped": 0.1, "first": 0.11, "second": 0.12, "third": 0.13, "last": 0.15 + erratic}
+    rows = pd.concat(
+        pd.DataFrame({"estimator": name, "replicate": range(8), "error": common + error})
+        for name, error in errors.items()
+    ).reset_index()
+    rows = rows.assign(problem=1, status="ok")
+    rows["labelled"] = np.where(rows["estimator"] == "helped", 200, np.nan)
+
+    def ranks(rows):
+        pairs = paired_differences(rows)
+        return resolved_ranks(leaderboard(rows, pairs)[0], pairs)
+
+    assert ranks(rows.query("estimator != 'last'")) == (["first", "second", "third"], [])
+    assert stats.ttest_rel(common + errors["last"], common + errors["first"]).pvalue > 0.05
+    assert ranks(rows) == ([], ["first", "last"])
+
+
+def test_the_leaderboard_marks_those_that_see_true_groups():
+    study = Study(
+        "estimator", PROBLEM | {"estimator": ["labelled_subset", "constant"]}, replicates=2
+    )
+    figure = next(part for part in section(run_study(study, **HERE)).parts if type(part) is Figure)
+    names = {text.get_text() for text in figure.figure.axes[0].get_yticklabels()}
+    assert names == {"labelled_subset *", "constant"}
+
+
+def test_a_built_in_study_that_has_grown_leaves_an_earlier_folder_at_its_own_size(
+    tmp_path, monkeypatch
+):
+    now = read_study("estimator_bias")
+    then = replace(now, grid=PROBLEM | {"estimator": ["constant", at_random]}, replicates=2)
+    with monkeypatch.context() as patch:
+        patch.setattr("fairnoise.benchmarks.kinds.estimator.KIND", replace(KIND, version=1))
+        stored = run_study(then, tmp_path, **HERE).table
+
+    def beside(estimator):
+        return replace(now, grid={**now.grid, "estimator": ["menon", estimator]})
+
+    for same in (now, beside(at_random)):
+        with pytest.warns(FairnoiseWarning, match="shown as they are"):
+            pd.testing.assert_frame_equal(run_study(same, tmp_path, **HERE).table, stored)
+    more = [
+        replace(now, replicates=3),
+        replace(now, grid={**now.grid, "n": 700}),
+        read_study("estimator_bias", full=True),
+        beside("tice"),
+        beside(lambda X, a_noisy: MCNoise(0.1, 0.1)),
+    ]
+    for study in more:
+        with pytest.raises(InputError, match="none can be added"):
+            run_study(study, tmp_path, **HERE)
+
+
 def test_a_share_of_0_or_1_gets_an_exact_interval():
     rows = pd.DataFrame({"estimator": "a", "problem": [1, 2] * 10, "status": "ok"})
     shares = {"all": rows["problem"] > 0, "none": rows["problem"] > 2, "some": rows.index < 10}
@@ -187,10 +252,10 @@ def test_shipped_groups_have_their_published_sizes(name, sizes):
 
 def test_the_problem_set_changes_only_with_its_version():
     study = read_study("estimator_benchmark")
-    study = replace(study, grid={k: v for k, v in study.grid.items() if k != "estimator"})
+    grids = [{k: v for k, v in g.items() if k != "estimator"} for g in (study.grid, *study.cases)]
     tasks = [vars(task) for task in TASKS.values()]
-    digest = hashlib.sha256(canonical([study.seed, study.grid, study.cases, tasks]).encode())
-    assert (study.title[-13:], digest.hexdigest()[:12]) == ("problem set 2", "e7fe0ce64641")
+    digest = hashlib.sha256(canonical([study.seed, grids, tasks]).encode())
+    assert (study.title[-13:], digest.hexdigest()[:12]) == ("problem set 3", "cc3280488ce1")
     real = {p for case in study.cases if case.get("track") == "real" for p in case["population"]}
     assert len(real) >= 12
     assert real <= TASKS.keys()

@@ -28,8 +28,9 @@ def command(out: Path | None, against: tuple[str, ...], **options: Any) -> None:
     """Benchmark a noise estimator against the field, and write a report with a leaderboard.
 
     The estimator is a function of (X, a_noisy) that returns an MCNoise, or a class whose
-    fit(X, a_noisy, *, y=None, a_true=None) stores one as noise_. In a folder that already holds
-    the field's results, only the new estimator runs.
+    fit(X, a_noisy, *, y=None, a_true=None) stores one as noise_. One that gives a MatrixNoise also
+    meets the problems with three to ten groups. In a folder that already holds the field's
+    results, only the new estimator runs.
 
     \b
     Example:

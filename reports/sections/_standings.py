@@ -1,0 +1,161 @@
+"""A leaderboard and its tracks, as figures, tables and sentences."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from fairnoise.benchmarks.performance.words import plus_minus
+from fairnoise.reports.plots.basic import Z, dots, panels
+from fairnoise.reports.plots.style import GUIDE
+from fairnoise.reports.render.parts import Figure, Heading, Part, Table
+
+from ._leaderboard import (
+    leaderboard,
+    paired_differences,
+    resolved_ranks,
+    track_boards,
+    with_worst_track,
+)
+
+TIES = {"none": "no other is tied with it", "unknown": "ties need more replicates"}
+BARS = "Bars are the table's 95% Monte Carlo intervals, by Student's t."
+MARKED = " An estimator marked * sees the true groups of a subset."
+NAMED_RANKS = 3
+
+
+class Standings:
+    """Estimators ranked by the size of the column `error`, which is the `measure` of `subject`."""
+
+    def __init__(self, rows: pd.DataFrame, measure: str, subject: str) -> None:
+        self._pairs = paired_differences(rows)
+        board, self._leader = leaderboard(rows, self._pairs)
+        self._tracks = track_boards(rows)
+        self._board = with_worst_track(board, self._tracks)
+        self._problems = rows["problem"].nunique()
+        self._measure, self._subject = measure, subject
+        self._label = f"{measure} of {subject}"
+        self.order: list[str] = list(board["estimator"])
+
+    def parts(self, prefix: str) -> list[Part]:
+        """The figures and tables, whose names start with `prefix`."""
+        board, leader = self._board, self._leader
+        bars = BARS + MARKED * bool((board["sees_true_groups"] != "no").any())
+        size = (4.0, 1.0 + 0.22 * len(board))
+        figure, axes = panels(2, size=size)
+        _intervals(board, "mae", "mae_high", self._label, axes[0])
+        _intervals(board, "difference", "high", "difference from the leader", axes[1])
+        axes[1].set(ylabel="", yticklabels=[])
+        parts: list[Part] = [
+            "Means weigh the problems equally, and leave out failed fits.",
+            Figure(f"{prefix}leaderboard", f"The leaderboard, led by {leader}. {bars}", figure),
+            Table(
+                f"{prefix}leaderboard",
+                f"{self._label.capitalize()}, and its paired difference from {leader}, each with "
+                "a 95% interval.",
+                board,
+            ),
+        ]
+        if self._tracks.empty:
+            return parts
+        boards = self._tracks.groupby("track")
+        figure, axes = panels(boards.ngroups, columns=2, size=size)
+        for (track, own), ax in zip(boards, axes, strict=True):
+            _intervals(own, "mae", "mae_high", self._label, ax)
+            ax.set_title(track, size="medium", parse_math=False)
+        return [
+            *parts,
+            Heading("Track by track"),
+            Figure(f"{prefix}tracks", f"Each track, ranked apart. {bars}", figure),
+            Table(
+                f"{prefix}tracks",
+                "Each track's leaderboard, with paired differences from its own leader.",
+                self._tracks.drop(columns="leader"),
+            ),
+        ]
+
+    def findings(self, own: list[str], which: str, remarks: Mapping[str, str]) -> list[str]:
+        """The leader, the ranks, the estimators `own` or else a runner-up, and the tracks.
+
+        `which` follows the word problems, and `remarks` an estimator's own sentence.
+        """
+        entries, leader = self._board.set_index("estimator"), self._leader
+        first = entries.loc[leader]
+        if not first["usable"]:
+            return []
+        lead = (
+            f"Over {self._problems} problem{'s' * (self._problems > 1)}{which}, {leader} leads "
+            f"with a {self._measure} in {self._subject} of {_error(first)}; {_ties(first)}."
+        )
+        others = [name for name in own or entries.index if name != leader][: len(own) or 1]
+        return [
+            lead + self._resolution(),
+            *(_beside(name, entries.loc[name], leader, remarks.get(name, "")) for name in others),
+            *self._track_findings(),
+        ]
+
+    def _resolution(self) -> str:
+        resolved, contested = resolved_ranks(self._board, self._pairs)
+        if len(resolved + contested) < 2 or self._pairs["low"].isna().all():
+            return ""
+        count, named = len(resolved), ", ".join(resolved[:NAMED_RANKS])
+        if not contested:
+            return " Paired intervals resolve every rank."
+        open_rank = f"rank {count + 1} open among {', '.join(contested)}"
+        if not resolved:
+            return f" Paired intervals leave {open_rank}."
+        ranks = "rank 1" if count == 1 else f"ranks 1 to {count}"
+        named += ", …" * (count > NAMED_RANKS)
+        return f" Paired intervals resolve {ranks} ({named}), and leave {open_rank}."
+
+    def _track_findings(self) -> list[str]:
+        """Who leads each track, and where the overall leader stands on it."""
+        findings, overall = [], self._leader
+        for track, board in self._tracks.groupby("track") if len(self._tracks) else ():
+            entries, leader = board.set_index("estimator"), board["leader"].iloc[0]
+            first = entries.loc[leader]
+            if not first["usable"]:
+                continue
+            text = f"On the track {track}, {leader} leads with {_error(first)}"
+            if first["tied_with"] != "none":
+                text += f"; {_ties(first)}"
+            if leader != overall and overall in entries.index:
+                text += f"; {overall} has {_error(entries.loc[overall])}"
+            findings.append(f"{text}.")
+        return findings
+
+
+def _intervals(board: pd.DataFrame, value: str, high: str, label: str, ax: Axes) -> None:
+    """The table's own intervals, which `dots` draws as Z errors on each side."""
+    drawn = board.assign(value=board[value], mcse=(board[high] - board[value]) / Z)
+    dots(drawn, "estimator", xlabel=label, ax=ax)
+    marks = (" *" * (sees != "no") for sees in board["sees_true_groups"])
+    names = [t.get_text() + mark for t, mark in zip(ax.get_yticklabels(), marks, strict=True)]
+    ax.set_yticks(range(len(names)), names, parse_math=False)
+    ax.axvline(0, **GUIDE)
+
+
+def _ties(entry: pd.Series) -> str:
+    return TIES.get(entry["tied_with"], f"it is tied with {entry['tied_with']}")
+
+
+def _error(entry: pd.Series) -> str:
+    text = plus_minus(entry["mae"], entry["mae_mcse"])
+    if "worst_track" not in entry:
+        return text
+    worst = plus_minus(entry["worst_mae"], entry["worst_mae_mcse"])
+    return f"{text} ({worst} on its worst track, {entry['worst_track']})"
+
+
+def _beside(name: str, entry: pd.Series, leader: str, remark: str) -> str:
+    if not entry["usable"]:
+        return f"{name} has no usable fit."
+    verdict = "behind" if entry["low"] > 0 else "ahead of" if entry["high"] < 0 else "tied with"
+    verdict = "not yet told apart from" if pd.isna(entry["low"]) else verdict
+    aside = ", with a subset of true groups" * (entry["sees_true_groups"] != "no")
+    aside += f", leaving out {entry['failed']} failed fits" * bool(entry["failed"])
+    difference = plus_minus(entry["difference"], entry["difference_mcse"])
+    return (
+        f"{name} has {_error(entry)}{aside}: {verdict} {leader} "
+        f"(paired difference {difference}).{remark}"
+    )
