@@ -141,3 +141,16 @@ def test_a_subset_may_be_chosen_by_observed_group():
     a_true = np.where((a_noisy == 0) & (np.arange(300) % 2 == 0), np.nan, a)
     fitted = SubsetCounts().fit(np.zeros((300, 1)), a_noisy, a_true=a_true)
     assert fitted.noise_.flip == pytest.approx(FLIP)
+
+
+def test_the_confident_joint_is_cleanlabs():
+    count = pytest.importorskip("cleanlab.count")
+    rng = np.random.default_rng(0)
+    scores = rng.dirichlet([0.5, 0.4, 0.3, 0.2], size=4000)
+    a_noisy = (rng.random((4000, 1)) > scores.cumsum(axis=1)).sum(axis=1)
+    theirs = count.estimate_py_and_noise_matrices_from_probabilities(
+        a_noisy, scores, converge_latent_estimates=False
+    )[1]
+    fitted = fit_group_scores(ConfidentJoint(), GroupScores(scores, a_noisy), a_noisy)
+    # cleanlab rounds the joint to whole rows, of which the smallest group has over 500.
+    assert fitted.noise_.flip == pytest.approx(theirs.T, abs=0.002)
