@@ -45,6 +45,7 @@ class NoiseEstimator(BaseEstimator):
     random_state: Seed = None
 
     needs_labelled_subset: ClassVar[bool] = False
+    reads_labelled_subset: ClassVar[bool] = False  # where there is one, with no need of it
     min_group_rows: ClassVar[int] = 10
     n_groups: ClassVar[int | None] = None  # None stands for any number
 
@@ -80,10 +81,10 @@ class NoiseEstimator(BaseEstimator):
         y = None if y is None else as_binary("y", y)
         a_true = None if a_true is None else code_subset(a_true, labels)
         check_lengths(X=X, a_noisy=a, y=y, a_true=a_true)
-        if a_true is not None and not self.needs_labelled_subset:
+        if a_true is not None and not (self.needs_labelled_subset or self.reads_labelled_subset):
             warn(
                 f"{type(self).__name__} makes no use of a_true, and its estimate is the same "
-                "without it. The estimator 'labelled_subset' reads the true groups"
+                "without it. The estimators 'auto', 'labelled_subset' and 'bbse' read true groups"
             )
         rows, where = self._select(
             EstimatorRows(X, a, y, a_true, as_rng(self.random_state), labels)
@@ -160,7 +161,7 @@ class TwoGroupEstimator(NoiseEstimator):
         self.noise_ = self.noise_.as_estimate()
         self.alpha_, self.beta_, self.scale_ = noise.alpha, noise.beta, noise.scale
         self.scale_interval_, self.clipped_ = rates.interval, rates.clipped
-        self.weak_ = rates.doubt is not None
+        self.weak_, self._conditional = rates.doubt is not None, rates.conditional
         if rates.doubt:
             warn(rates.doubt, WeakSeparationWarning)
         return self

@@ -21,13 +21,24 @@ class WeakSeparationWarning(FairnoiseWarning):
 
 @dataclass(frozen=True)
 class NoiseEstimate:
-    """A method's answer. `doubt` says why the data do not identify it, if they do not."""
+    """A method's answer. `doubt` says why the data do not identify it, if they do not.
+
+    A `conditional` interval holds only if the features tell the true groups apart, which the data
+    neither show nor contradict.
+    """
 
     alpha: float
     beta: float
     clipped: tuple[str, ...] = ()
     interval: tuple[float, float] | None = None
     doubt: str | None = None
+    conditional: bool = False
+
+
+def carried_interval(fitted: Any) -> tuple[float, float] | None:
+    """The interval that audits and learners allow for. A conditional one is taken up to 1."""
+    found: tuple[float, float] | None = getattr(fitted, "scale_interval_", None)
+    return (found[0], 1.0) if found and getattr(fitted, "_conditional", False) else found
 
 
 def scale_between(low: Any, high: Any, noisy_rate: Any) -> Floats:

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from fairnoise._core.checks import Floats, Ints, as_binary, as_matrix, check_lengths, is_sparse
+from fairnoise._core.errors import InputError
 from fairnoise._core.features import Features, as_numeric, as_pandas, is_frame
 
 # A sparse matrix with more columns is replaced by this many of its leading singular vectors.
@@ -29,6 +30,13 @@ class EstimatorRows:
     @property
     def noisy_rate(self) -> float:
         return float(self.a.mean())
+
+    @property
+    def true_groups(self) -> Ints:
+        """`a_true`, for an estimator that cannot do without it."""
+        if self.a_true is None:
+            raise InputError("this estimator needs a_true: true groups, NaN outside the subset")
+        return self.a_true
 
     @property
     def features(self) -> Any:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from fairnoise._core.checks import check_rate
+import numpy as np
+
+from fairnoise._core.checks import Floats, Ints, check_rate
 from fairnoise._core.errors import InputError
 from fairnoise.simulator.groups import UNLABELLED
 
@@ -25,26 +27,31 @@ class LabelledSubset(TwoGroupEstimator):
     min_group_rows = 1
 
     def _estimate(self, rows: EstimatorRows) -> NoiseEstimate:
-        # Imported here, since it would add a second to the loading of every estimator.
-        from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+        confidence = check_rate("confidence", self.confidence, strict=True)
+        known = (a_true := rows.true_groups) != UNLABELLED
+        cells = np.bincount(2 * a_true[known] + rows.a[known], minlength=4).reshape(2, 2)
+        return from_validated(cells, self.zero, confidence)
 
-        risk = 1 - check_rate("confidence", self.confidence, strict=True)
-        if rows.a_true is None:
-            raise InputError("this estimator needs a_true: true groups, NaN outside the subset")
-        zeros, ones = (rows.a_true[(rows.a_true != UNLABELLED) & (rows.a == g)] for g in (0, 1))
-        if (len(zeros) == 0 and self.zero != "beta") or (len(ones) == 0 and self.zero != "alpha"):
-            raise InputError(
-                f"a_true must cover some rows of each observed group; it covers {len(zeros)} of "
-                f"group 0 and {len(ones)} of group 1"
-            )
-        if self.zero is None:
-            interval = confint_proportions_2indep(
-                ones.sum(), len(ones), zeros.sum(), len(zeros), method="newcomb", alpha=risk
-            )
-        else:
-            right = ones == 1 if self.zero == "beta" else zeros == 0
-            interval = proportion_confint(right.sum(), len(right), risk, method="wilson")
-        alpha = 1 - ones.mean() if len(ones) else 0.0
-        beta = zeros.mean() if len(zeros) else 0.0
-        low, high = (min(max(float(end), 0.0), 1.0) for end in interval)
-        return replace(from_shares(alpha, beta, self.zero), interval=(low, high))
+
+def from_validated(cells: Floats | Ints, zero: str | None, confidence: float) -> NoiseEstimate:
+    """The rates from `cells[a, j]`, the number of validated rows with A=a and Ã=j."""
+    # Imported here, since it would add a second to the loading of every estimator.
+    from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+
+    zeros, ones = cells.sum(axis=0)
+    if (zeros == 0 and zero != "beta") or (ones == 0 and zero != "alpha"):
+        raise InputError(
+            f"a_true must cover some rows of each observed group; it covers {zeros} of "
+            f"group 0 and {ones} of group 1"
+        )
+    if zero is None:
+        interval = confint_proportions_2indep(
+            cells[1, 1], ones, cells[1, 0], zeros, method="newcomb", alpha=1 - confidence
+        )
+    else:
+        right, size = (cells[1, 1], ones) if zero == "beta" else (cells[0, 0], zeros)
+        interval = proportion_confint(right, size, 1 - confidence, method="wilson")
+    alpha = 1 - cells[1, 1] / ones if ones else 0.0
+    beta = cells[1, 0] / zeros if zeros else 0.0
+    low, high = (min(max(float(end), 0.0), 1.0) for end in interval)
+    return replace(from_shares(alpha, beta, zero), interval=(low, high))

@@ -19,6 +19,7 @@ from fairnoise.estimators.gaps.evidence.registry import (
     gather,
 )
 from fairnoise.estimators.gaps.evidence.validated import Validated
+from fairnoise.estimators.noise.rates import carried_interval
 from fairnoise.estimators.noise.registry import as_estimator
 from fairnoise.simulator import (
     KnownNoise,
@@ -77,7 +78,7 @@ def _estimate(
     for label, fitted in fits.items():
         part = check_instance("the noise estimated within a label", fitted.noise_, MCNoise)
         within[label] = replace(part, noisy_rate=None)
-    intervals = {label: fitted.scale_interval_ for label, fitted in fits.items()}
+    intervals = {label: carried_interval(fitted) for label, fitted in fits.items()}
     level = getattr(estimator, "confidence", 0.95)
     return Estimate(WithinLabelNoise(within.get(1), within.get(0)), intervals, level)
 

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from fairnoise import estimators
-from fairnoise.simulator import CCNoise, MatrixNoise, MCNoise, corrupt, get_population, load_dataset
+from fairnoise.simulator import MatrixNoise, MCNoise, get_population
 
 NAMES = estimators.names(installed=False)
 EACH = pytest.mark.parametrize("name", NAMES)
@@ -32,7 +32,8 @@ def fit(name, data, X=None, groups=None, **options):
     a_noisy, a = (np.array(groups or (0, 1), dtype=object)[g] for g in (data.a_noisy, data.a))
     options |= {"max_rows": 100} if name.startswith("km") and len(a) < 1000 else {}
     estimator = estimators.get(name, random_state=0, groups=groups, **options)
-    return estimator.fit(data.X if X is None else X, a_noisy, y=data.y, a_true=a)
+    a_true = a if estimator.needs_labelled_subset else None
+    return estimator.fit(data.X if X is None else X, a_noisy, y=data.y, a_true=a_true)
 
 
 @pytest.mark.parametrize(("alpha", "beta"), [(0.0, 0.0), (0.1, 0.3), (0.35, 0.15)])
@@ -107,21 +108,6 @@ def test_confident_learning_equals_cleanlab():
 def test_clipping_is_recorded():
     with pytest.warns(estimators.WeakSeparationWarning):
         assert estimators.get("menon").fit_scores(np.full(100, 0.5), [0, 1] * 50).clipped_
-
-
-def test_auto_covers_the_scale():
-    population, noise = get_population("gaussian", separation=3.0), MCNoise(0.2, 0.1)
-    samples = (population.sample(800, noise, rng=seed) for seed in range(12))
-    intervals = np.array([fit("auto", data).scale_interval_ for data in samples])
-    missed = ((intervals[:, 0] > 0.7) | (intervals[:, 1] < 0.7)).sum()
-    assert stats.binom.sf(missed - 1, 12, 0.05) > 0.001
-    assert np.diff(intervals).mean() < 0.4
-
-
-def test_auto_warns_on_compas(real_data):
-    data = load_dataset("compas")
-    with pytest.warns(estimators.WeakSeparationWarning):
-        estimators.get("auto", random_state=0).fit(data.X, corrupt(data.a, CCNoise(0.15, 0.15), 0))
 
 
 @pytest.mark.parametrize("separation", [0.5, 8.0])

@@ -12,6 +12,7 @@ from fairnoise._core.checks import Floats, Ints, Seed, as_rng, check_lengths, n_
 from fairnoise._core.errors import InputError, unknown
 from fairnoise._core.features import as_features, as_pandas
 from fairnoise._core.seeds import draw_seed
+from fairnoise.estimators.noise.rates import carried_interval
 from fairnoise.simulator.groups import (
     UNLABELLED,
     as_column,
@@ -172,7 +173,7 @@ def coded_labels(
     """Coded observed groups under a noise, with the error of the `estimator` that gave it."""
     if estimator is None:
         return NoisyLabels(groups, survey, codes, model)
-    interval = getattr(estimator, "scale_interval_", None)
+    interval = carried_interval(estimator)
     found = getattr(estimator, "scale_intervals_", dict.fromkeys(model.strata(), interval))
     intervals = found if all(found.values()) else {}
     level = getattr(estimator, "confidence", 0.95)

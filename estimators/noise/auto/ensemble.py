@@ -1,7 +1,6 @@
 """The score behind `auto`: a blend of small cross-fitted models of the clean log odds."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import expit, ndtri
 from scipy.stats import rankdata
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -12,12 +11,12 @@ from fairnoise.estimators.noise.rows import standardise
 from fairnoise.estimators.noise.wide import WideTable
 
 from .flip_link import Singles, blend, linear, network
+from .nearness import densities, kernel_basis, neighbourhoods
 
 MAX_TRAINING_ROWS = 16_000
 # The most that a column of each basis, or all together, may expand into.
 WAVES, WAVE_COLUMNS = 8, 400
 PRODUCT_COLUMNS = 12
-CENTRES = 40
 BINS = 63
 OUTLIER = 6
 
@@ -55,7 +54,9 @@ def _candidates(X: Floats, ones: Singles, seen: Singles, rng: np.random.Generato
         linear(Z, ones, seen, ridge=0.1, lasso=4),
         linear(np.hstack([normal, _waves(ranks)]), ones, seen, ridge=0.5, lasso=2),
         linear(np.hstack([Z, _products(Z, whitened)]), ones, seen, ridge=0.5, lasso=2),
-        linear(_neighbourhoods(Z), ones, seen, ridge=1),
+        linear(neighbourhoods(Z), ones, seen, ridge=1),
+        linear(kernel_basis(ranks), ones, seen, ridge=0.2),
+        *densities(Z, ones, seen),
         network(Z, ones, seen, rng),
         _boosted(ranks, ones, seen, rng),
         _normal_mixture(Z, ones, seen, same_spread=True),
@@ -79,22 +80,6 @@ def _products(Z: Singles, whitened: Singles) -> Singles:
     products = factors[:, i] * factors[:, j] / 2
     centred: Singles = products - products.mean(axis=0)
     return centred
-
-
-def _neighbourhoods(Z: Singles) -> Singles:
-    """Soft membership of each row in the cells of a few steps of k-means."""
-    centres = np.unique(Z[:CENTRES], axis=0)
-    for _ in range(6):
-        nearest = (Z @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
-        members = (nearest == np.unique(nearest)[:, None]).astype(np.float32)
-        centres = members @ Z / members.sum(axis=1, keepdims=True)
-    squares = cdist(Z, centres, "sqeuclidean")
-    ordered = np.sort(squares, axis=1)
-    width = ordered[:, min(2, len(centres) - 1)].mean() / 2 + 1e-6
-    closeness = np.exp((ordered[:, :1] - squares) / width)
-    shares = closeness / closeness.sum(axis=1, keepdims=True)
-    basis: Singles = (4 * (shares - shares.mean(axis=0))).astype(np.float32)
-    return basis
 
 
 def _boosted(ranks: Singles, a: Singles, seen: Singles, rng: np.random.Generator) -> Singles:

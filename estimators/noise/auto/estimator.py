@@ -3,95 +3,83 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
-from scipy.stats import rankdata
 
 from fairnoise._core.checks import Floats, Ints
 from fairnoise._core.errors import InputError
 from fairnoise.estimators.noise.base import TwoGroupEstimator
-from fairnoise.estimators.noise.rates import NoiseEstimate, scale_between
+from fairnoise.estimators.noise.rates import NoiseEstimate
 from fairnoise.estimators.noise.rows import EstimatorRows
 from fairnoise.estimators.noise.scores import assign_folds, ranks_within_folds
 from fairnoise.estimators.noise.wide import WideTable, dense_unless_wide, is_wide
+from fairnoise.simulator.groups import UNLABELLED
 
 from .ensemble import MAX_TRAINING_ROWS, ensemble_scores
-from .range_posterior import RangePosterior, count_by_rank, range_posterior
+from .posterior import count_by_rank, likelihood
+from .summary import summarise
+from .validated import with_validated
 
 MAX_ROWS = 100_000
 FOLDS = 5
-# The ranks of several splits into folds are averaged, as far as this many rows in all allow.
-REPEATS, RANKED_ROWS = 3, 16_000
-# The interval discounts the likelihood, since no curve of the family is exactly right, and
-# allows for a level stretch at the ends that is slightly short of pure.
-TEMPER, HIDDEN_IMPURITY = 0.7, 0.02
-# The noise counts as unidentified if the tails seem to reveal less of the scale than this, or
-# if the interval reaches this many times the estimate.
-LEAST_REVEALED, MOST_REACH = 0.86, 1.7
+# The ranks of up to REPEATS splits into folds are averaged, as far as one CPU second allows.
+# A split costs about as much as (rows + 1,500)·(columns + 12) cells.
+REPEATS, CELLS = 3, 450_000
 
 
 class Auto(TwoGroupEstimator):
     """The posterior mean of the scale over a family of overlaps, with a 95% interval.
 
-    The estimate assumes that the most extreme rows of each group are nearly pure. The interval
-    also weighs overlaps that are not so. Where those are likely, a WeakSeparationWarning says so
-    and the interval runs up to 1. At most 100,000 rows are drawn. A wide table is narrowed
-    to a few columns in each fold, by the other folds.
+    Without `a_true`, it assumes that the most extreme rows of each group are nearly pure, and
+    gives a WeakSeparationWarning where that is in doubt. With `a_true` for some rows, it needs no
+    such assumption. Those rows may be chosen by observed group, but not by true group or by
+    features. At most 100,000 rows are drawn. A wide table is narrowed to a few columns in each
+    fold, by the other folds.
     """
+
+    reads_labelled_subset = True
 
     def _check_features(self, X: Any) -> Any:
         return dense_unless_wide(X)
 
     def _estimate(self, rows: EstimatorRows) -> NoiseEstimate:
-        drawn = rows.rng.permutation(len(rows.a))[:MAX_ROWS]
-        a = rows.a[drawn]
+        a_true = rows.true_groups if self.needs_labelled_subset else rows.a_true
+        known = np.zeros(len(rows.a), bool) if a_true is None else a_true != UNLABELLED
+        drawn, rest = np.split(rows.rng.permutation(len(rows.a)), [MAX_ROWS])
+        # Validated rows are dear, so those outside the draw are ranked too, against it.
+        ranked = np.append(drawn, rest[known[rest]][:MAX_ROWS])
+        a, sample = rows.a[ranked], slice(len(drawn))
         if (rarer := np.bincount(a[:MAX_TRAINING_ROWS], minlength=2).min()) < self.min_group_rows:
             raise InputError(
                 f"one group is too rare for auto: it has {rarer} of the {MAX_TRAINING_ROWS:,} rows "
                 "drawn for training. Thin out the other group, which changes neither rate"
             )
-        X, repeats = rows.features[drawn], min(REPEATS, max(1, RANKED_ROWS // len(a)))
-        if is_wide(rows.X):
-            X = WideTable(X)
-        ranks = (rankdata(sum(_ranks(X, a, rows.rng) for _ in range(repeats))) - 0.5) / len(a)
-        return summarise(range_posterior(count_by_rank(ranks, a), self.zero), float(a.mean()))
+        X, wide = rows.features[ranked], is_wide(rows.X)
+        scores = _scores(WideTable(X) if wide else X, a, rows.rng)
+        ranks = (np.searchsorted(np.sort(scores[sample])[:-1], scores) + 0.5) / len(drawn)
+        fit = likelihood(count_by_rank(ranks[sample], a[sample]), self.zero)
+        if a_true is None or not known.any():
+            return summarise(fit, self.zero, categories=not wide and _few_categories(X))
+        # A row that is not validated gets a negative code, which is not counted.
+        validated = count_by_rank(ranks, 2 * a_true[ranked] + a, 4).reshape(2, 2, -1)
+        return with_validated(fit, validated, self.zero, rows.rng)
 
 
-def _ranks(X: Floats | WideTable, a: Ints, rng: np.random.Generator) -> Floats:
-    fold = assign_folds(a, FOLDS, rng)
-    return ranks_within_folds(ensemble_scores(X, a, fold, rng), fold, rng)
+class AutoValidated(Auto):
+    """`auto`, where validated rows are required. A study gives them to this one alone."""
+
+    needs_labelled_subset = True
 
 
-def summarise(posterior: RangePosterior, noisy_rate: float) -> NoiseEstimate:
-    """The estimate, its interval and the doubt, from the posterior of the range."""
-    low, high = posterior.low, posterior.high
-    scale = scale_between(low, high, noisy_rate)
-    alpha = low * (high - noisy_rate) / (high - low) / noisy_rate
-    beta = (1 - high) * (noisy_rate - low) / (high - low) / (1 - noisy_rate)
-    revealed = posterior.curves.tail_scale()
-
-    # A flat prior on the flip rates puts most of its mass on a tiny scale or a tiny true group.
-    balance = posterior.curves.base_rate * (1 - posterior.curves.base_rate)
-    weights = posterior.weights(expit((revealed - 0.9) / 0.03) * balance**2).sum(axis=0) * scale**2
-    rates = np.array([alpha, beta]) @ weights / weights.sum()
-    estimate = 1 - rates.sum()
-
-    wary = posterior.weights(1 + 3 * expit((0.7 - revealed) / 0.05), TEMPER)
-    least, most = _quantile(scale, wary.sum(axis=0), [0.02, 0.98])
-    least, most = min(least, estimate), min(max(most, estimate) / (1 - HIDDEN_IMPURITY), 1.0)
-    doubt = None
-    if wary.sum(axis=1) @ revealed < LEAST_REVEALED or most > MOST_REACH * estimate:
-        most = 1.0
-        doubt = (
-            "the features tell the groups apart too weakly to identify the noise: the scale is "
-            f"estimated at {estimate:.2f}, which is probably too low, and may be anywhere from "
-            f"{least:.2f} to 1. Use known rates or a labelled subset if you can"
-        )
-    return NoiseEstimate(
-        float(rates[0]), float(rates[1]), interval=(float(least), float(most)), doubt=doubt
-    )
+def _scores(X: Floats | WideTable, a: Ints, rng: np.random.Generator) -> Floats:
+    """Each row's rank within its fold, summed over the splits."""
+    affordable = 1 if isinstance(X, WideTable) else CELLS // ((len(X) + 1500) * (X.shape[1] + 12))
+    total = np.zeros(len(a))
+    for _ in range(min(max(affordable, 1), REPEATS)):
+        fold = assign_folds(a, FOLDS, rng)
+        total += ranks_within_folds(ensemble_scores(X, a, fold, rng), fold, rng)
+    return total
 
 
-def _quantile(values: Floats, weights: Floats, levels: Any) -> Any:
-    order = np.argsort(values)
-    middles = np.cumsum(weights[order]) - weights[order] / 2
-    return np.interp(levels, middles, np.minimum(values[order], 1))
+def _few_categories(X: Floats) -> bool:
+    """Whether nine rows in ten have features that at least one row in a hundred shares."""
+    sizes = np.unique(X[:2000], axis=0, return_counts=True)[1]
+    return bool(sizes[sizes >= max(0.01 * sizes.sum(), 2)].sum() >= 0.9 * sizes.sum())

@@ -44,9 +44,7 @@ class BlackBoxShift(TwoGroupEstimator):
         return features_for(self.model, X)
 
     def _estimate(self, rows: EstimatorRows) -> NoiseEstimate:
-        if rows.a_true is None:
-            raise InputError("this estimator needs a_true: true groups, NaN outside the subset")
-        scores = self._scores(rows, rows.a_true)
+        scores = self._scores(rows, rows.true_groups)
         zeros, ones = (scores[rows.a_true == group] for group in (0, 1))
         apart = ones.mean() - zeros.mean()
         # With no distance to divide by, the scale comes out at 0.
