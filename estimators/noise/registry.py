@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from fairnoise._core.checks import check_switch
 from fairnoise._core.errors import InputError, unknown
-from fairnoise.estimators.noise.auto.estimator import Auto
+from fairnoise.estimators.noise.auto.estimator import Auto, AutoValidated
 from fairnoise.estimators.noise.published.best_bin import BestBin
 from fairnoise.estimators.noise.published.black_box_shift import BlackBoxShift
 from fairnoise.estimators.noise.published.confident import ConfidentLearning, RankPruning
@@ -32,6 +32,7 @@ ENTRY_POINT_GROUP = "fairnoise.estimators"
 
 FIELD: dict[str, type[NoiseEstimator]] = {
     "auto": Auto,
+    "auto_validated": AutoValidated,
     "elkan_noto": ElkanNoto,
     "elkan_noto_e3": ElkanNotoMaximum,
     "liu_tao": LiuTao,

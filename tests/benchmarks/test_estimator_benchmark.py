@@ -15,6 +15,7 @@ from fairnoise.benchmarks import Plugin, Study, read_study, run_study
 from fairnoise.benchmarks.execution.worker import Runner
 from fairnoise.benchmarks.kinds.estimator import KIND
 from fairnoise.benchmarks.spec.row import canonical
+from fairnoise.estimators.noise.base import NoiseEstimator
 from fairnoise.estimators.noise.registry import as_estimator
 from fairnoise.reports.render.parts import Figure, Table
 from fairnoise.reports.render.table_text import cells
@@ -83,6 +84,20 @@ def test_a_plug_in_finds_the_features_alone_in_x_and_the_report_says_if_it_lacks
     assert scales(results.table, "plain") == pytest.approx(scales(results.table, "named"))
     told = [text for text in section(results).findings if "without the label" in text]
     assert [text.split()[0] for text in told] == ["plain"]
+
+
+def test_auto_validated_gets_the_subset_of_its_rivals_and_auto_gets_none(monkeypatch):
+    given, check = {}, NoiseEstimator._rows
+
+    def noting(self, X, a_noisy, y, a_true):
+        given[type(self).__name__] = a_true
+        return check(self, X, a_noisy, y, a_true)
+
+    monkeypatch.setattr(NoiseEstimator, "_rows", noting)
+    run(["auto", "auto_validated", "labelled_subset"])
+    assert given["Auto"] is None
+    assert np.isfinite(given["AutoValidated"]).sum() == 200
+    np.testing.assert_array_equal(given["AutoValidated"], given["LabelledSubset"])
 
 
 def test_names_do_not_affect_seeds():
