@@ -136,6 +136,9 @@ def _fit(row: Row, sample: Sample) -> Any:
     if hasattr(estimator, "fit_scores") and (estimator.model, estimator.folds) == (None, 5):
         return estimator.fit_scores(scores(), sample.a_noisy)
     given = {"y": sample.y, "a_true": _subset(row, sample)}
+    if isinstance(row["estimator"], str) and row["estimator"] in ("auto", "auto_validated"):
+        estimator.set_params(random_state=row.data_rng("auto"))
+        return estimator.fit_like_field(sample.X, sample.a_noisy, shared=row.shared, **given)
     if isinstance(estimator, UserEstimator):
         return estimator.fit_like_field(sample.X, sample.a_noisy, scores=scores, **given)
     return estimator.fit(sample.X, sample.a_noisy, **given)

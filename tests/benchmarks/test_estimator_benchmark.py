@@ -100,6 +100,12 @@ def test_auto_validated_gets_the_subset_of_its_rivals_and_auto_gets_none(monkeyp
     np.testing.assert_array_equal(given["AutoValidated"], given["LabelledSubset"])
 
 
+def test_auto_and_auto_validated_give_the_same_rows_whether_or_not_they_share():
+    together = run(["auto", "auto_validated"])
+    for name in ("auto", "auto_validated"):
+        assert scales(run(name), name) == scales(together, name)
+
+
 def test_names_do_not_affect_seeds():
     first = run(Plugin.of(at_random, "first"), track="one")
     second = run(Plugin.of(at_random, "second"), track="two")

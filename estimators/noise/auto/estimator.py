@@ -1,6 +1,8 @@
 """The default estimator: rank the rows, then extrapolate the observed groups to the two ends."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -40,7 +42,19 @@ class Auto(TwoGroupEstimator):
     def _check_features(self, X: Any) -> Any:
         return dense_unless_wide(X)
 
-    def _estimate(self, rows: EstimatorRows) -> NoiseEstimate:
+    def fit_like_field(
+        self, X: Any, a_noisy: Any, *, y: Any, a_true: Any, shared: Callable[..., Floats]
+    ) -> Self:
+        """`fit` in a study, whose `Row.shared` keeps the scores. They read no true group.
+
+        Fits that share them must have the same seed, which settles the order of the rows.
+        """
+        rows = self._rows(X, a_noisy, y, a_true)
+        return self._store(self._estimate(rows, shared), rows)
+
+    def _estimate(
+        self, rows: EstimatorRows, shared: Callable[..., Floats] | None = None
+    ) -> NoiseEstimate:
         a_true = rows.true_groups if self.needs_labelled_subset else rows.a_true
         known = np.zeros(len(rows.a), bool) if a_true is None else a_true != UNLABELLED
         drawn, rest = np.split(rows.rng.permutation(len(rows.a)), [MAX_ROWS])
@@ -53,7 +67,8 @@ class Auto(TwoGroupEstimator):
                 "drawn for training. Thin out the other group, which changes neither rate"
             )
         X, wide = rows.features[ranked], is_wide(rows.X)
-        scores = _scores(WideTable(X) if wide else X, a, rows.rng)
+        cross_fit = partial(_scores, WideTable(X) if wide else X, a)
+        scores = cross_fit(rows.rng) if shared is None else shared(("auto", len(a)), cross_fit)
         ranks = (np.searchsorted(np.sort(scores[sample])[:-1], scores) + 0.5) / len(drawn)
         fit = likelihood(count_by_rank(ranks[sample], a[sample]), self.zero)
         if a_true is None or not known.any():

@@ -17,7 +17,9 @@ HIDDEN_IMPURITY = 0.02
 # The noise counts as unidentified if each group's purest tenth seems to hide more of the scale
 # than this. A few categories give a staircase that the smooth overlaps take for a slope, so they
 # need more evidence.
-MOST_HIDDEN, MOST_HIDDEN_IN_CATEGORIES = 0.1, 0.28
+MOST_HIDDEN, MOST_HIDDEN_IN_CATEGORIES = 0.07, 0.28
+# It does so too if neither rate is known, and the interval reaches this many times the estimate.
+MOST_REACH = 1.7
 # Below this scale, PU data cannot show whether the features tell the true groups apart.
 FAINT = 0.2
 _ADVICE = "Use known rates, or give the true group of some rows, if you can"
@@ -40,13 +42,16 @@ def summarise(fit: Likelihood, zero: str | None, *, categories: bool) -> NoiseEs
     most = min(most / (1 - HIDDEN_IMPURITY), 1.0)
 
     doubt, faint = None, zero is not None and scale < FAINT
+    overlapping = fit.of_overlaps() @ hidden > (
+        MOST_HIDDEN_IN_CATEGORIES if categories else MOST_HIDDEN
+    )
     if faint:
         doubt = (
             f"the observed groups look nearly alike. The scale is estimated at {scale:.2f}, and "
             f"lies between {least:.2f} and {most:.2f} if the features can tell the true groups "
             f"apart. If they cannot, it may be anything up to 1. {_ADVICE}"
         )
-    elif fit.of_overlaps() @ hidden > (MOST_HIDDEN_IN_CATEGORIES if categories else MOST_HIDDEN):
+    elif overlapping or (not zero and most > MOST_REACH * scale):
         most = 1.0
         doubt = (
             "the features tell the groups apart too weakly to identify the noise: the scale is "
