@@ -29,9 +29,14 @@ def summarise(fit: Likelihood, zero: str | None, *, categories: bool) -> NoiseEs
     """The posterior mean, under a prior that takes the ends of the ranking for nearly pure."""
     hidden = fit.overlaps.hidden(0.1, zero)
     nearly_pure = np.exp(-10 * hidden - 4 * fit.overlaps.hidden(0.3, zero))
-    # A PU mixture may hold any share, so its prior is about flat in the logarithm. Two recorded
-    # groups, on the other hand, are seldom mostly wrong.
-    usual = (fit.scale + 0.01) ** -1.2 if zero else fit.scale**2 * np.exp(-6 * fit.shift**2)
+    if zero:
+        # A PU mixture may hold any share, so its prior is about flat in the logarithm. Its classes
+        # are often well apart, with the whole outer half of a group pure.
+        usual = (fit.scale + 0.01) ** -1.2
+        nearly_pure *= 1 + 3 * np.exp(-fit.overlaps.hidden(0.5, zero) / 0.005)
+    else:
+        # Two recorded groups are seldom mostly wrong.
+        usual = fit.scale**2 * np.exp(-6 * fit.shift**2)
     weights = fit.of_rates(nearly_pure, usual)
     alpha, beta = (
         0.0 if name == zero else float(np.vdot(weights, getattr(fit, name)))
