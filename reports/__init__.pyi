@@ -7,7 +7,7 @@ from .plots.grids import heat_map as heat_map
 from .plots.grids import nested_loop as nested_loop
 from .plots.grids import zip_plot as zip_plot
 from .plots.style import method_style as method_style
-from .render.page import Report as Report
-from .render.page import write_report as write_report
+from .report import Report as Report
 from .summaries import means as means
 from .summaries import measure as measure
+from .writing import write_report as write_report

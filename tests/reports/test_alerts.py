@@ -38,7 +38,7 @@ def test_misses_above_a_bound_are_flagged(tmp_path, monkeypatch):
     [
         ["sections.generalization.section"],
         ["sections.generalization.section", "render.generic.section"],
-        ["render.page.render_figure"],
+        ["files.render_figure"],
     ],
 )
 def test_an_error_in_drawing_changes_no_verdict(broken, status, tmp_path, monkeypatch, cli):

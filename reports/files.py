@@ -1,0 +1,97 @@
+"""The files beside a report: each figure as PDF, and each table as CSV and LaTeX."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from fairnoise._core.files import atomic
+
+from .plots.images import render_figure
+from .render.table_text import as_csv, as_latex, cells, has_errors
+
+PAGE_ROWS = 300
+_INDEX = ".report-files"
+_OWN_FILE = re.compile(r"figures/[\w-]+\.pdf|tables/[\w-]+\.(csv|tex)")
+_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+
+
+@dataclass(frozen=True)
+class SavedFigure:
+    """A figure kept as STEM.pdf. `image` is an address for an img element, `inches` wide."""
+
+    stem: str
+    number: int
+    image: str
+    inches: float
+
+
+@dataclass(frozen=True)
+class SavedTable:
+    """A table kept as STEM.csv and STEM.tex, with the text of the first of its `length` rows."""
+
+    stem: str
+    number: int
+    caption: str
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[tuple[str, ...]]
+    length: int
+
+
+class Files:
+    """Collects a report's figures and tables, and writes them at the end."""
+
+    def __init__(self) -> None:
+        self.contents: dict[str, bytes] = {}
+        self._stems: set[str] = set()
+        self._counts = {"figures": 0, "tables": 0}
+
+    def _stem(self, folder: str, name: str) -> str:
+        plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:80] or folder[:-1]
+        self._counts[folder] += 1
+        stem = f"{folder}/{plain}"
+        while stem in self._stems or _DEVICES.fullmatch(stem.partition("/")[2]):
+            stem += f"-{self._counts[folder]}"
+        self._stems.add(stem)
+        return stem
+
+    def figure(self, name: str, figure: Figure) -> SavedFigure:
+        stem = self._stem("figures", name)
+        image, self.contents[f"{stem}.pdf"] = render_figure(figure)
+        return SavedFigure(stem, self._counts["figures"], image, figure.get_figwidth())
+
+    def table(self, name: str, frame: pd.DataFrame, caption: str) -> SavedTable:
+        stem = self._stem("tables", name)
+        if has_errors(frame):
+            caption += " Monte Carlo standard errors are in parentheses."
+        self.contents[f"{stem}.csv"] = as_csv(frame)
+        self.contents[f"{stem}.tex"] = as_latex(frame, caption)
+        text = cells(frame[:PAGE_ROWS])
+        return SavedTable(stem, self._counts["tables"], caption, *text, len(frame))
+
+    def write(self, folder: Path) -> list[str]:
+        """Write the files, and remove those of an earlier report that no longer apply.
+
+        Returns the names of the files that another program keeps from being changed.
+        """
+        index = folder / _INDEX
+        earlier = index.read_text(errors="replace").split() if index.is_file() else []
+        held = []
+        for name in set(filter(_OWN_FILE.fullmatch, earlier)) - self.contents.keys():
+            try:
+                (folder / name).unlink(missing_ok=True)
+            except PermissionError:
+                held.append(name)
+        listing = "\n".join([*self.contents, *held]).encode()
+        for name, content in {_INDEX: listing, **self.contents}.items():
+            try:
+                with atomic(folder / name, wait=False, or_overwrite=True) as temporary:
+                    temporary.write_bytes(content)
+            except PermissionError:
+                if not (folder / name).exists():
+                    raise
+                held.append(name)
+        return held
