@@ -72,8 +72,9 @@ def _library(kind: type[Probabilities], levels: Sequence[Level], copies: int = 1
 def weighted_and_linear(
     counts: Counts, sign: int = 1, power: int = 1, linear_is_unbiased: bool = False
 ) -> Iterator[Comparison]:
-    """For a calibrated b, D_w = D − E[Cov(Y, A | b)] / (π(1−π)), D_l = D + E[Cov(Y, b | A)] /
-    Var(b), and D_w = s·D_l with s = Var(b) / (π(1−π))."""
+    """For a calibrated probability b of group 1, true gap D and π = P(A=1), the weighted estimate
+    is D_w = D − E[Cov(Y, A | b)] / (π(1−π)), the linear one is D_l = D + E[Cov(Y, b | A)] / Var(b),
+    and D_w = s·D_l with s = Var(b) / (π(1−π))."""
     if len(levels := _levels(counts)) < 2:
         return
     share, outcome = _mean(levels, lambda v: v.b), _mean(levels, lambda v: v.e)
@@ -96,11 +97,24 @@ def weighted_and_linear(
         yield equal(one - zero, exact, (kind.method, "its definition"), within=ROUNDING)
 
 
-weighted_and_linear.refutes("covariance_added", "D_w exceeds D by that covariance.", sign=-1)
 weighted_and_linear.refutes(
-    "calibration_suffices", "D_l = D for any calibrated b.", linear_is_unbiased=True
+    "covariance_added",
+    "For a calibrated probability b of group 1, the estimate weighted by b exceeds the true "
+    "gap by E[Cov(Y, A | b)] / (π(1−π)), where π = P(A=1).",
+    sign=-1,
 )
-weighted_and_linear.refutes("scaled_the_other_way", "D_l = s·D_w.", power=-1)
+weighted_and_linear.refutes(
+    "calibration_suffices",
+    "The slope of the outcome on a probability b of group 1 equals the true gap whenever b is "
+    "calibrated.",
+    linear_is_unbiased=True,
+)
+weighted_and_linear.refutes(
+    "scaled_the_other_way",
+    "For a calibrated probability b of group 1, the linear estimate of the gap is the "
+    "weighted estimate times Var(b) / (π(1−π)), where π = P(A=1).",
+    power=-1,
+)
 
 
 def _ends(b: Fraction, e: Fraction) -> tuple[Fraction, Fraction]:
@@ -137,7 +151,10 @@ def calibration_bounds(
 
 
 calibration_bounds.refutes(
-    "own_outcome", "The bounds hold with the row's own Y for e.", ends=_ends_from_own_outcome
+    "own_outcome",
+    "For a calibrated probability b of group 1, P(A=1, Y=1) lies between E[max(0, b+Y−1)] and "
+    "E[min(b, Y)].",
+    ends=_ends_from_own_outcome,
 )
 
 
@@ -145,7 +162,8 @@ calibration_bounds.refutes(
 def two_phase_weights(
     guess: Fraction, chance: Fraction, group: int, power: int = 1
 ) -> Iterator[Comparison]:
-    """If a row is validated with chance ρ, then q + V(A − q)/ρ is unbiased for A, for any q."""
+    """If a row is validated (V = 1) with chance ρ, then q + V(A − q)/ρ is unbiased for its true
+    group A, for any guess q."""
     weights = guess + (group - guess) / chance**power, guess
     yield equal(chance * weights[0] + (1 - chance) * weights[1], group, ("E[w]", "A"))
     guesses = np.array([[1 - guess, guess]] * 2, float)
@@ -156,7 +174,12 @@ def two_phase_weights(
         yield equal(value, exact, ("two_phase", "its definition"), within=ROUNDING / float(chance))
 
 
-two_phase_weights.refutes("chance_left_out", "So is q + V(A − q).", power=0)
+two_phase_weights.refutes(
+    "chance_left_out",
+    "A row's guessed group q, replaced by its true group A if the row is validated, is "
+    "unbiased for A without weighting by the chance of validation.",
+    power=0,
+)
 
 
 def _em_step(levels: Sequence[Level], zero: Fraction, one: Fraction) -> tuple[Fraction, Fraction]:
@@ -188,5 +211,8 @@ def birdie_fixed_point(
 
 
 birdie_fixed_point.refutes(
-    "one_step", "One step from equal rates, which gives `weighted`, reaches them.", from_equal=True
+    "one_step",
+    "One EM step of BIRDiE from equal rates, which gives the weighted estimate, reaches the "
+    "groups' true rates.",
+    from_equal=True,
 )

@@ -40,6 +40,6 @@ def lemma_1(
 
 lemma_1.refutes(
     "rates_unchanged",
-    "α and β are the same within a label.",
+    "The noise rates α and β are the same among the rows with one label as over all rows.",
     within=lambda case, label: replace(case.noise, noisy_rate=case.noisy.share(1, label)),
 )

@@ -59,7 +59,8 @@ def lemma_3(
 
 lemma_3.refutes(
     "smaller_epsilon",
-    "Those flips are private at ε − 0.000001 too.",
+    "Flipping the group with probability 1/(e^ε + 1) is differentially private at the smaller "
+    "level ε − 0.000001.",
     granted=lambda odds: odds * Fraction(math.exp(-1e-6)),
 )
 
@@ -68,7 +69,8 @@ lemma_3.refutes(
 def lemma_3_is_tight(
     odds: Fraction, rows: int, flips: Callable[[Any], CCNoise] = _for_odds
 ) -> Comparison:
-    """Some output is e^ε times as likely under one neighbour, so no smaller ε holds."""
+    """Under flips with ρ = 1/(e^ε + 1), some output is e^ε times as likely for one table as for its
+    neighbour, so no smaller ε holds."""
     return at_most(
         odds * (1 - ROUNDING), worst_ratio(flips(odds), rows), ("e^ε", "the worst likelihood ratio")
     )
@@ -76,7 +78,8 @@ def lemma_3_is_tight(
 
 lemma_3_is_tight.refutes(
     "more_flips",
-    "So it is with ρ = 1/(e^(ε/2) + 1).",
+    "Flipping the group with the larger probability 1/(e^(ε/2) + 1) is differentially private "
+    "at no level below ε.",
     flips=lambda odds: _for_odds(math.sqrt(odds)),
 )
 
@@ -85,13 +88,14 @@ lemma_3_is_tight.refutes(
 def lemma_3_asymmetric(
     noise: CCNoise, rows: int, epsilon: Callable[[Any], float] = lambda noise: noise.epsilon
 ) -> Comparison:
-    """In general the least ε is ln max((1 − ρ₊)/ρ₋, (1 − ρ₋)/ρ₊), which is infinite for PU."""
+    """For flip rates ρ₊ and ρ₋ the least ε is ln max((1 − ρ₊)/ρ₋, (1 − ρ₋)/ρ₊), which is infinite
+    if only one group flips."""
     found = math.log(worst_ratio(noise, rows))
     return equal(found, epsilon(noise), ("ln of the worst ratio", "ε"), within=float(ROUNDING))
 
 
 lemma_3_asymmetric.refutes(
     "mean_flip_rate",
-    "It is the ε of symmetric flips at the mean of the two rates.",
+    "Unequal flip rates ρ₊ and ρ₋ have the same privacy level ε as equal rates at their mean.",
     epsilon=lambda noise: CCNoise(*2 * [(noise.rho_plus + noise.rho_minus) / 2]).epsilon,
 )

@@ -44,7 +44,7 @@ def _precision(case: Case, law: Distribution) -> Fraction:
 def mean_differences(
     case: Case, measure: Callable[[Case, Distribution], Fraction] = _difference
 ) -> Comparison:
-    """A difference of group means scales by s."""
+    """Noise multiplies a difference of group means by the scale s = 1 − α − β."""
     return equal(
         measure(case, case.noisy),
         case.noise.scale * measure(case, case.clean),
@@ -53,10 +53,14 @@ def mean_differences(
 
 
 mean_differences.refutes(
-    "disparate_impact", "So does the ratio of the groups' rates, less 1.", measure=_disparate_impact
+    "disparate_impact",
+    "Noise multiplies the ratio of the groups' positive rates, less 1, by the scale s = 1 − α − β.",
+    measure=_disparate_impact,
 )
 mean_differences.refutes(
-    "precision", "So does the gap in precision, which conditions on ŷ.", measure=_precision
+    "precision",
+    "Noise multiplies the gap in precision by the scale s = 1 − α − β.",
+    measure=_precision,
 )
 
 
@@ -72,7 +76,8 @@ def blind_classifier(case: Case, reads: Callable[[int], int] = lambda observed: 
 
 blind_classifier.refutes(
     "reads_noisy_group",
-    "So it does for one that reads Ã, and says 1 with probability f(x) × Ã.",
+    "Flips multiply the gap by the scale s even for a classifier that reads the observed "
+    "group Ã, and predicts 1 with probability f(x) × Ã.",
     reads=lambda observed: observed,
 )
 
@@ -107,15 +112,20 @@ def flips_within_labels(
 
 flips_within_labels.refutes(
     "demographic_parity",
-    "Under those flips the demographic parity gap scales too.",
+    "When the flip rates depend on the label, the demographic parity gap is still multiplied "
+    "by the scale of the mean flip rates.",
     constraint="demographic_parity",
 )
 flips_within_labels.refutes(
-    "error_rate", "Under those flips the error rate gap scales too.", constraint="error_rate"
+    "error_rate",
+    "When the flip rates depend on the label, the gap in error rate is still multiplied by "
+    "the scale of the mean flip rates.",
+    constraint="error_rate",
 )
 flips_within_labels.refutes(
     "flips_depend_on_x",
-    "The gap scales too if rows with x > 0 flip at the other rates.",
+    "When the flip rates depend on the feature x, the demographic parity gap is still "
+    "multiplied by the scale of the mean flip rates.",
     uses_other=lambda x, y: int(x > 0),
     constraint="demographic_parity",
 )

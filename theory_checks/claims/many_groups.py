@@ -51,7 +51,7 @@ def matrix_identity(
 
 matrix_identity.refutes(
     "flips_as_mixing",
-    "The flip matrix serves as M.",
+    "With three groups, the noisy group means are the flip matrix times the clean means.",
     case=THREE_GROUPS,
     mixing=lambda case, label: np.array(case.noise, dtype=float),
 )
@@ -85,7 +85,10 @@ def one_factor(case: Case) -> Comparison:
 
 
 one_factor.refutes(
-    "three_groups", "So they do with three groups, and one factor serves.", case=_revealing_cases(3)
+    "three_groups",
+    "With three groups, classifiers with the same clean gap have the same noisy gap, so one "
+    "scale describes the noise.",
+    case=_revealing_cases(3),
 )
 
 
@@ -103,7 +106,7 @@ def worst_case_factor(
 
 worst_case_factor.refutes(
     "no_factor",
-    "The largest noisy gap bounds the clean one.",
+    "With three groups, the largest clean gap is at most the largest noisy gap.",
     case=THREE_GROUPS,
     factor=lambda mixing: 1,
 )
@@ -118,7 +121,8 @@ def _least_diagonal(mixing: Sequence[Sequence[Rate]]) -> Rate:
 def worst_case_factor_is_best(
     case: Case, factor: Factor = lambda mixing: worst_case_scale(mixing)
 ) -> Comparison:
-    """When X reveals the group some classifier attains that factor, so no larger one holds."""
+    """When X reveals the group, some classifier attains `worst_case_scale`, so no larger factor
+    holds."""
     mixing = _mixing(case)
     unmixing, ratios = inverse(np.array(mixing, dtype=object)), []
     # The ratio is least at a corner of the cube of noisy means; a shift and a stretch, which leave
@@ -133,6 +137,7 @@ def worst_case_factor_is_best(
 
 worst_case_factor_is_best.refutes(
     "two_worst_groups",
-    "The best factor is 1 − α − β for the two most contaminated groups.",
+    "With three groups, the least ratio of the noisy gap to the clean gap is 1 − α − β for "
+    "the two most contaminated groups.",
     factor=_least_diagonal,
 )

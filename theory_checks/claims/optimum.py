@@ -90,7 +90,8 @@ def same_optimum(
 
 same_optimum.refutes(
     "any_observed_rate",
-    "So it is at any observed rate, which changes the law of (X, Y).",
+    "The least error at sτ on noisy groups equals the least error at τ on clean ones, even "
+    "when the noise changes the distribution of (X, Y).",
     case=cases(classifier=False),
     constraint="demographic_parity",
 )

@@ -44,7 +44,7 @@ def ccn_is_mc(
 
 ccn_is_mc.refutes(
     "flip_rates_as_weights",
-    "α = ρ₋ and β = ρ₊.",
+    "Flips at the rates ρ₊ and ρ₋ are mutual contamination with α = ρ₋ and β = ρ₊.",
     convert=lambda noise, rate: MCNoise(
         noise.rho_minus, noise.rho_plus, noise.to_mc(rate).noisy_rate
     ),
@@ -66,7 +66,10 @@ def censored_pu_is_mc(
 
 
 censored_pu_is_mc.refutes(
-    "other_group_pure", "It leaves the other group pure.", pure=lambda hidden: 1 - hidden
+    "other_group_pure",
+    "Recording a share of one group as the other leaves pure the observed group that receives "
+    "those rows.",
+    pure=lambda hidden: 1 - hidden,
 )
 
 
@@ -83,7 +86,10 @@ def case_control_pu_is_mc(
 
 
 case_control_pu_is_mc.refutes(
-    "other_share", "β = P(A=0).", model=lambda share, rate: MCNoise(0, 1 - share, rate)
+    "other_share",
+    "A sample of group 1 beside a sample of everyone is mutual contamination with α = 0 and β "
+    "= P(A=0).",
+    model=lambda share, rate: MCNoise(0, 1 - share, rate),
 )
 
 
@@ -106,7 +112,8 @@ def swapped_groups(
 
 swapped_groups.refutes(
     "rates_not_exchanged",
-    "It gives (1 − α, 1 − β).",
+    "If α + β > 1, swapping the observed groups gives mutual contamination at the rates (1 − "
+    "α, 1 − β).",
     swap=lambda alpha, beta: (1 - alpha, 1 - beta),
 )
 
@@ -143,21 +150,31 @@ def recovery(
 
 recovery.refutes(
     "one_way_formula",
-    "α = κ₁(1 − κ₀) and β = κ₀(1 − κ₁).",
+    "The observed groups' mixture proportions κ₁ and κ₀ give the noise rates as α = κ₁(1 − "
+    "κ₀) and β = κ₀(1 − κ₁).",
     recover=lambda one, zero: MCNoise(one * (1 - zero), zero * (1 - one)),
 )
 recovery.refutes(
-    "without_irreducibility", "They do so for any two groups.", case=cases(classifier=False)
+    "without_irreducibility",
+    "The observed groups' mixture proportions give α and β even when the true groups overlap "
+    "everywhere.",
+    case=cases(classifier=False),
 )
 
 
 @claim(case=cases(classifier=False))
 def identifiable_limit(case: Case, side: int = 1) -> Iterator[Comparison]:
-    """Without such regions, the scale from the mixture proportions errs low, the safe side."""
+    """When the groups overlap, the scale from the mixture proportions is at most the true scale,
+    which is the safe side."""
     if 1 not in (proportions := _proportions(case)):
         scales = MCNoise.from_proportions(*proportions).scale, case.noise.scale
         names = "the identifiable scale", "the true scale"
         yield at_most(scales[1 - side], scales[side], (names[1 - side], names[side]))
 
 
-identifiable_limit.refutes("errs_high", "It errs high.", side=0)
+identifiable_limit.refutes(
+    "errs_high",
+    "When the true groups overlap, the scale computed from the mixture proportions is at "
+    "least the true scale.",
+    side=0,
+)

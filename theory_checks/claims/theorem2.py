@@ -51,23 +51,30 @@ def theorem_2(case: Case, scale: Scale = scale_within) -> Iterator[Comparison]:
 
 theorem_2.refutes(
     "flip_rates_as_scale",
-    "Under class-conditional flips the scale is 1 − ρ₊ − ρ₋.",
+    "When the groups flip at the rates ρ₊ and ρ₋, the gap is multiplied by 1 − ρ₊ − ρ₋.",
     case=cases(cc_noises()),
     scale=lambda case, label: 1 - case.noise.rho_plus - case.noise.rho_minus,
 )
-theorem_2.refutes("s_for_s_prime", "The scale within a label is s too.", scale=_overall)
+theorem_2.refutes(
+    "s_for_s_prime",
+    "Noise multiplies a gap within one label, such as that of equal opportunity, by the "
+    "overall scale s = 1 − α − β.",
+    scale=_overall,
+)
 
 
 @claim(case=cases(classifier=False, loss=True))
 def theorem_2_any_loss(case: Case, scale: Scale = scale_within) -> Iterator[Comparison]:
-    """The same identity holds for any bounded loss of the score and the label."""
+    """For any bounded loss of the score and the label, the noisy gap is s times the clean one (s′
+    within a label)."""
     for label in filter(case.clean.has, (None, 1, 0)):
         yield identity(case, case.loss, label, scale, "loss")
 
 
 theorem_2_any_loss.refutes(
     "inverted",
-    "The clean gap is s times the noisy one, as the last sentence of §4.2 has it.",
+    "The clean gap is the scale s times the noisy gap, as the last sentence of §4.2 of the "
+    "paper has it.",
     scale=_inverted,
 )
 
@@ -92,7 +99,10 @@ def theorem_2_equivalence(
 
 
 theorem_2_equivalence.refutes(
-    "tolerance_unchanged", "The same τ serves on noisy groups.", scale=lambda case, label: 1
+    "tolerance_unchanged",
+    "A classifier is within the tolerance τ on the clean groups exactly when it is within the "
+    "same τ on the noisy ones.",
+    scale=lambda case, label: 1,
 )
 
 
@@ -109,7 +119,10 @@ def equation_8(case: Case, h1: Callable[[Rate], Rate] = lambda h0: -h0) -> Compa
 
 
 equation_8.refutes(
-    "any_pair", "It needs only that h₀ + h₁ is constant, say 1.", h1=lambda h0: 1 - h0
+    "any_pair",
+    "Noise multiplies E[h₀ | group 0] + E[h₁ | group 1] by the scale s when the losses h₀ and "
+    "h₁ sum to 1, and not only when they sum to 0.",
+    h1=lambda h0: 1 - h0,
 )
 
 
@@ -142,6 +155,7 @@ def group_against_overall(
 
 group_against_overall.refutes(
     "scale_alone",
-    "That gap scales by s alone.",
+    "Noise multiplies the gap between one group and the whole population by the scale s = 1 − "
+    "α − β.",
     factor=lambda case, label, other: scale_within(case, label),
 )

@@ -43,6 +43,7 @@ def total_variation(
 
 total_variation.refutes(
     "distance_not_scaled",
-    "It is at most |noisy gap| / s + t₀ + t₁.",
+    "If the observed groups are within total variation t₀ and t₁ of the noise model, the "
+    "clean |gap| is at most |noisy gap| / s + t₀ + t₁.",
     bound=lambda gap, noise, tv: _library(gap, noise, 0) + noise.scale * _library(0, noise, tv),
 )

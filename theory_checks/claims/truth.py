@@ -49,7 +49,7 @@ def population_truth(
 
 population_truth.refutes(
     "noise_left_out",
-    "It gives the noisy ones without being told the noise.",
+    "`FinitePopulation` gives the noisy gap and error without being told the noise.",
     constraint="demographic_parity",
     passed=lambda noise: None,
 )

@@ -57,8 +57,14 @@ def privacy_checks() -> Iterator[StatisticalCheck]:
         RESPONSE_EPSILON,
         _respond,
         CCNoise.from_epsilon(RESPONSE_EPSILON),
-        too_few_flips=("Nor does it with ρ = 0.12.", CCNoise(0.12, 0.12)),
-        one_sided_flips=("Nor does it when only one group flips.", CCNoise.censored(0.15)),
+        too_few_flips=(
+            "Flipping the group with probability 0.12 is differentially private at ε = 1.7346.",
+            CCNoise(0.12, 0.12),
+        ),
+        one_sided_flips=(
+            "Flipping only one group, with ρ = 0.15, is differentially private at ε = 1.7346.",
+            CCNoise.censored(0.15),
+        ),
     )
     yield from checks(
         "audit_three_groups",
@@ -67,7 +73,8 @@ def privacy_checks() -> Iterator[StatisticalCheck]:
         _respond,
         MatrixNoise.from_epsilon(1.0, 3),
         two_group_rate=(
-            "Nor does it when it keeps the group as often as two groups would.",
+            "Randomised response among three groups is differentially private at ε = 1 when it "
+            "keeps the true group as often as it would among two.",
             MatrixNoise.from_epsilon(1 + math.log(2), 3),
         ),
     )
@@ -77,7 +84,10 @@ def privacy_checks() -> Iterator[StatisticalCheck]:
         1.0,
         _mean,
         1.0,
-        half_the_scale=("Nor does it with half the Laplace scale.", 2.0),
+        half_the_scale=(
+            "The Laplace mean is differentially private at ε = 1 with half the required noise.",
+            2.0,
+        ),
     )
     yield from checks(
         "audit_private_gap",
@@ -85,5 +95,8 @@ def privacy_checks() -> Iterator[StatisticalCheck]:
         1.0,
         _gap,
         1.0,
-        half_the_scale=("Nor does it with half the Laplace scale.", 2.0),
+        half_the_scale=(
+            "The private gap is differentially private at ε = 1 with half the required noise.",
+            2.0,
+        ),
     )

@@ -73,7 +73,7 @@ def lemma_1_proof(case: TheoremCase, within: Callable[..., Any] = _within) -> Co
 
 lemma_1_proof.refutes(
     "rates_unchanged",
-    "α and β are the same within a label as over all rows.",
+    "The noise rates α and β are the same within a label as over all rows.",
     within=lambda case, label: case.noise,
 )
 
@@ -95,7 +95,7 @@ def theorem_2_proof(case: TheoremCase, within: Callable[..., Any] = _within) -> 
 
 theorem_2_proof.refutes(
     "one_scale",
-    "The factor within a label is 1 − α − β too.",
+    "Noise multiplies a gap within one label by the overall scale 1 − α − β.",
     within=lambda case, label: case.noise,
 )
 
@@ -123,7 +123,8 @@ def unmixing_proof(case: TheoremCase) -> Comparisons:
 
 @theorem(noise="flips")
 def unmixing_flips_proof(case: TheoremCase) -> Comparisons:
-    """That correction also gives the clean means from noisy data and the flip rates alone."""
+    """The correction that audits and learners apply gives the clean means, from noisy data and the
+    flip rates alone."""
     return _unmixes(case)
 
 
@@ -142,7 +143,7 @@ def lemma_3_proof(case: TheoremCase, odds: Any, allowed: Fraction = Fraction(1))
 
 lemma_3_proof.refutes(
     "smaller_epsilon",
-    "Randomised response also meets a slightly smaller ε.",
+    "Randomised response calibrated to ε is also differentially private at a slightly smaller ε.",
     allowed=Fraction(999, 1000),
 )
 
@@ -166,7 +167,7 @@ def conversions_proof(
 
 conversions_proof.refutes(
     "flip_scale",
-    "The scale of flips is 1 − ρ₊ − ρ₋.",
+    "Flips at the rates ρ₊ and ρ₋ have the scale 1 − ρ₊ − ρ₋, whatever the groups' shares.",
     scale=lambda case: 1 - case.rho_plus - case.rho_minus,
 )
 
@@ -218,7 +219,8 @@ def matrix_identity_proof(
 
 matrix_identity_proof.refutes(
     "flips_as_mixing",
-    "The flip matrix serves as the mixing matrix.",
+    "With three groups, the flip matrix is also the matrix that mixes the clean means into "
+    "the noisy ones.",
     mixing=lambda noise, _: noise.flip,
 )
 
@@ -239,7 +241,7 @@ def ratio_of_means_proof(
 
 ratio_of_means_proof.refutes(
     "below_the_scale",
-    "The factor for a ratio of means is at most 1 − α − β.",
+    "Noise multiplies the gap in a ratio of means, such as precision, by at most 1 − α − β.",
     most=lambda case: case.scale,
 )
 

@@ -174,6 +174,5 @@ def sampler_checks() -> Iterator[StatisticalCheck]:
         name = f"sampler_{name}"
         test, variant = (partial(_compare, partial(draw, noise), law) for noise in (right, wrong))
         yield StatisticalCheck(name, f"{what} draws from the enumerated law of (X, Y, A, Ã).", test)
-        yield StatisticalCheck(
-            "wrong_noise", "So it does with rates that are off by 0.04 or so.", variant, name
-        )
+        false = f"{what} draws from the enumerated law even with rates that are off by about 0.04."
+        yield StatisticalCheck("wrong_noise", false, variant, name)
