@@ -2,53 +2,53 @@
 
 import importlib
 import re
-import shlex
-import shutil
+import runpy
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = {
-    page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-}
+TUTORIALS = sorted(ROOT.glob("docs/tutorials/*.md"))
+PATHS = {page.name: page for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *TUTORIALS]}
+PAGES = {name: path.read_text("utf-8") for name, path in PATHS.items() if name != "index.md"}
+EXAMPLES = runpy.run_path(str(ROOT / "docs/examples.py"))
 FOLDERS = "simulator estimators learners theory_checks benchmarks reports".split()
 PACKAGES = ["fairnoise", *(f"fairnoise.{folder}" for folder in FOLDERS)]
 REFERENCE = {section.split()[0]: section for section in PAGES["reference.md"].split("\n## ")[1:]}
-BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n)?```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-def blocks(name):
-    found = BLOCK.findall(PAGES[name])
-    return [block for block in found if block[0] != "not run" and "venv" not in block[2]]
+def words(text):
+    return set(re.findall(r"[A-Za-z_]{3,}", text))
+
+
+def figures(text):
+    return [float(n.replace(",", "")) for n in re.findall(r"\d+[.,]\d+", text)]
 
 
 @pytest.mark.filterwarnings("ignore::fairnoise.FairnoiseWarning")
-@pytest.mark.parametrize("name", sorted(filter(blocks, PAGES)))
-def test_examples(name, tmp_path, monkeypatch, cli):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize("name", sorted(n for n in PAGES if EXAMPLES["blocks"](PAGES[n])))
+def test_examples(name, tmp_path, monkeypatch):
     monkeypatch.delenv("FAIRNOISE_DATA", raising=False)
-    namespace = {"__name__": "__main__"}
-    for note, language, code in blocks(name):
-        if note:
-            Path(note.removeprefix("file: ")).write_text(code, "utf-8")
-        elif language == "python":
-            exec(code, namespace)
-        else:
-            for line in code.splitlines():
-                program, *arguments = shlex.split(line, comments=True)
-                assert program == "fairnoise"
-                cli(*arguments, status=int(line.endswith("# exits 1")))
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    outputs = EXAMPLES["run"](PAGES[name], tmp_path)
+    # A seeded fit moves by about its Monte Carlo error between versions of scikit-learn.
+    for block, printed in outputs:
+        assert words(block[3]) == words(printed)
+        assert figures(block[3]) == pytest.approx(figures(printed), rel=0.01, abs=0.02)
+    if PATHS[name] in TUTORIALS:
+        assert outputs
+        (figure,) = tmp_path.glob("*.png")
+        assert f"]({figure.name})" in PAGES[name]
 
 
 @pytest.mark.parametrize("name", sorted(PAGES))
 def test_links(name):
-    folder = ROOT if name == "README.md" else ROOT / "docs"
-    assert name == "README.md" or f"(docs/{name})" in PAGES["README.md"]
-    for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", PAGES[name]):
-        assert (folder / target).is_file()
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in PAGES[Path(target).name].lower()
+    path = PATHS[name]
+    assert path.parent == ROOT or f"({path.relative_to(ROOT).as_posix()})" in PAGES["README.md"]
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", PAGES[name]):
+        linked = path.parent / target if target else path
+        assert linked.is_file()
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in PAGES[linked.name].lower()
 
 
 @pytest.mark.parametrize("package", PACKAGES)
