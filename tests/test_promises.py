@@ -24,7 +24,18 @@ RELEASE = Path(__file__).with_name("release")
 INTERFACE = json.loads((RELEASE / "interface.json").read_text(encoding="utf-8"))
 RECORD = runpy.run_path(str(RELEASE / "record.py"))
 STUDIES = sorted(path.parent.name for path in RELEASE.glob("stored/suite/*/manifest.json"))
-FORM = {"delimiter", "decimal", "sheet", "missing"}  # all that the release's **form took
+# All that the release's **keywords took, for the functions that now name them.
+FORM = {"delimiter", "decimal", "sheet", "missing"}
+RUNNING = {"workers", "scheduler", "retry", "replace", "progress", "command"}
+PLANNING = {"confidence", "rate1", "rate0", "method", "vc_dimension"}
+LABELS = {"base_rate", "label_rate1", "label_rate0"}
+TOOK = {
+    **dict.fromkeys(["audit", "release", "read_population"], FORM),
+    **dict.fromkeys(["validate", "run", "bench", "sample_size_report", "run_study"], RUNNING),
+    **dict.fromkeys(["rows_needed", "margin_afforded", "noise_afforded"], PLANNING),
+    "deviation_probability": LABELS | {"constraint", "noisy_rate"},
+    "get_population": LABELS | {"separation", "dimension", "anchor_mass", "n_groups"},
+}
 ENGINE = {"workers": 0, "progress": False}
 FROM_FITS = [
     *("population_gap", "population_error", "population_ratio", "integration_se", "train_gap"),
@@ -38,14 +49,14 @@ def stored(tmp_path):
     return Path(shutil.copytree(RELEASE / "stored", tmp_path / "stored"))
 
 
-def broken_calls(then, now):
+def broken_calls(then, now, took=None):
     """The parameters on whose account a call that bound then would fail, or mean something else."""
     faults = []
     present = {parameter[0]: parameter for parameter in now}
     kinds = {parameter[1] for parameter in now}
     for position, (name, kind, *default) in enumerate(then):
         if kind.startswith("VAR_"):
-            kept = kind in kinds or (name == "form" and present.keys() >= FORM)
+            kept = kind in kinds or (took is not None and present.keys() >= took)
         elif name not in present:
             kept = kind == "KEYWORD_ONLY" and "VAR_KEYWORD" in kinds
         else:
@@ -80,7 +91,7 @@ def test_each_public_name_and_method_takes_the_calls_that_it_took():
         package, _, name = path.partition(":")
         try:
             value = functools.reduce(getattr, name.split("."), importlib.import_module(package))
-            faults[path] = broken_calls(then, RECORD["parameters"](value))
+            faults[path] = broken_calls(then, RECORD["parameters"](value), TOOK.get(name))
         except AttributeError:
             faults[path] = ["missing"]
     assert {path: found for path, found in faults.items() if found} == {}

@@ -13,11 +13,36 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class CheckResult:
-    """One claim's outcome, beside the outcome expected of it.
+    """The outcome of checking one claim, beside the outcome expected of it.
 
-    `false_alarm` bounds the chance that a statistical check refutes something true. A theorem has
-    a `scope` and side `conditions`. `skipped` counts the cases left out for a division by 0, and
-    `smallest` those of the smallest on which a claim held before `cases` were drawn.
+    Attributes
+    ----------
+    name, statement : str
+        The claim's name, and what it says.
+    expected : {"held", "refuted"}
+        "refuted" for a wrong variant, which is a deliberately false version of a claim.
+    outcome : {"proved", "held", "refuted", "error"}
+        "held" means that no counterexample was found, which is not a proof.
+    cases : int
+        The number of cases on which it held.
+    verdict : str
+        The outcome in words.
+    kind : {"exact", "statistical", "proof"}
+        A search in rational arithmetic, a test on random samples, or an attempted proof.
+    variant_of : str or None
+        For a wrong variant, the name of the claim that it varies.
+    counterexample : Counterexample or None
+        The case on which it failed. Print it to read it.
+    false_alarm : float
+        For a statistical check, a bound on the probability of refuting a true claim.
+    scope : str
+        For a theorem, the distributions and noise that it covers.
+    conditions : tuple of str
+        For a theorem, the side conditions of the proof, such as a divisor that is not 0.
+    skipped : int
+        The number of cases left out for a division by 0.
+    smallest : int
+        The number of smallest cases on which it held, before the random `cases` were drawn.
     """
 
     name: str
@@ -37,7 +62,7 @@ class CheckResult:
 
     @property
     def ok(self) -> bool:
-        """Whether the outcome is no surprise."""
+        """Whether the outcome is the expected one. A proof counts as "held"."""
         return self.expected == ("held" if self.outcome == "proved" else self.outcome)
 
     @property
@@ -60,7 +85,17 @@ def count(number: int, noun: str) -> str:
 
 @dataclass(frozen=True)
 class CheckReport:
-    """The results of one run of checks."""
+    """The result of `run_checks`.
+
+    Attributes
+    ----------
+    results : tuple of CheckResult
+        One for each claim and each wrong variant, in the order in which they ran.
+    examples : int
+        The number of random cases asked for each claim.
+    seed : int
+        The seed of the run.
+    """
 
     results: tuple[CheckResult, ...]
     examples: int
@@ -73,6 +108,7 @@ class CheckReport:
 
     @property
     def ok(self) -> bool:
+        """Whether every outcome was the expected one."""
         return not self.surprises
 
     @property

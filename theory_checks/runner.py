@@ -72,9 +72,33 @@ def run_checks(
     seed: int = 0,
     on_result: Callable[[CheckResult], object] | None = None,
 ) -> CheckReport:
-    """Run claims and their wrong variants; by default the built-in ones and the statistical checks.
+    """Check claims and their wrong variants, which are false versions that must be refuted.
 
-    `examples` is the number of cases for each claim. `on_result` sees each result as it comes.
+    Parameters
+    ----------
+    claims : iterable of Claim, optional
+        Claims made by `claim` or `theorem`. By default, all the built-in theorems and claims, and
+        the statistical checks of the samplers and of privacy.
+    examples : int, default 100
+        The number of random cases for each claim.
+    seed : int, default 0
+        Seeds the cases.
+    on_result : callable, optional
+        Called with each `CheckResult` as soon as it is ready.
+
+    Returns
+    -------
+    CheckReport
+        Its `ok` says whether every outcome was the expected one.
+
+    Examples
+    --------
+    >>> from fairnoise.theory_checks import cases, claim, equal, run_checks
+    >>> @claim(case=cases())
+    ... def noise_changes_nothing(case):
+    ...     return equal(case.noisy.gap(case.f), case.clean.gap(case.f))
+    >>> run_checks([noise_changes_nothing]).results[0].outcome
+    'refuted'
     """
     examples, seed = check_count("examples", examples), check_count("seed", seed, minimum=0)
     claims = None if claims is None else as_list("claims", claims, Claim, "claims made by @claim")

@@ -18,7 +18,8 @@ from tqdm.auto import tqdm
 
 from fairnoise._core.arguments import check_text, check_type
 from fairnoise._core.checks import Ints, check_count, check_path, check_switch
-from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.errors import InputError
+from fairnoise._core.keywords import checks_keywords
 from fairnoise.benchmarks.spec.plan import Plan, make_plan
 from fairnoise.benchmarks.spec.row import keeping_globals
 from fairnoise.benchmarks.spec.study import Study, Suite
@@ -33,7 +34,6 @@ from .pools import Pool, open_pool
 from .worker import Outcome, Runner
 
 STORE_SECONDS = 0.25
-OPTIONS = ("workers", "scheduler", "retry", "replace", "progress", "command")
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} rows, {remaining} left{postfix}"
 
 
@@ -109,6 +109,7 @@ def _as_study(study: Study | str | os.PathLike[str]) -> Study:
     return found
 
 
+@checks_keywords
 def run_studies(
     work: Study | Suite,
     out: str | os.PathLike[str],
@@ -119,14 +120,11 @@ def run_studies(
     replace: bool = False,
     progress: bool = True,
     command: str | None = None,
-    **strangers: Any,
 ) -> list[Results]:
     """Run a study into `out`, or a suite into a folder per study. The options are `run_study`'s.
 
     Every study and every folder is checked before any of them starts.
     """
-    if strangers:
-        raise unknown("option", min(strangers), OPTIONS)
     for name, switch in {"retry": retry, "replace": replace, "progress": progress}.items():
         check_switch(name, switch)
     check_text("scheduler", scheduler, optional=True)
@@ -156,31 +154,71 @@ def run_studies(
         return [_complete(plan, store, pool, retry, progress) for plan, store in pairs]
 
 
+@checks_keywords
 def run_study(
-    study: Study | str | os.PathLike[str], out: str | os.PathLike[str] | None = None, **options: Any
+    study: Study | str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    retry: bool = False,
+    replace: bool = False,
+    progress: bool = True,
+    command: str | None = None,
 ) -> Results:
-    """Run a `Study`, a TOML file or a built-in study, and return all that its folder holds.
+    """Run one simulation study, and return its results.
 
     Parameters
     ----------
-    out : the result folder. Rows that it already has are kept. Without it, nothing is stored.
-    workers : the number of worker processes; by default one a core. With 0 the rows run in this
-        process, where a debugger can follow them and nothing guards against a hang or a crash.
-    scheduler : the address of a Dask scheduler, to use its workers.
-    retry : run the failed rows again.
-    replace : discard the rows of a plug-in whose source has changed, in place of refusing.
-    progress : show the rows done and the time left on standard error.
-    command : the command that reproduces the run, for the report.
+    study : Study, path or str
+        The study, its TOML file, or the name of a built-in one.
+    out : path, optional
+        The folder for the results. Replicates that it already holds are kept, so the same call
+        resumes a stopped run. By default nothing is stored.
+    workers : int, optional
+        The number of worker processes; by default one for each core. With 0 the replicates run in
+        this process, where a debugger can follow them but nothing stops a hang or a crash.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then run the replicates.
+    retry : bool, default False
+        Run the stored replicates that failed again.
+    replace : bool, default False
+        If your own code in the study has changed since results were stored, discard those results
+        and compute them again. By default that is an error.
+    progress : bool, default True
+        Show a progress bar on standard error.
+    command : str, optional
+        The command that reproduces the run, to be shown in the report.
+
+    Returns
+    -------
+    Results
+        All that the folder holds. Its `table` has a row for each replicate of each scenario.
+
+    See Also
+    --------
+    fairnoise.run : Run a study or a suite, and also write the report.
+    summarize : Performance measures with their Monte Carlo standard errors.
 
     Examples
     --------
+    >>> from fairnoise.benchmarks import Study, run_study
     >>> def replicate(row):
     ...     return {"mean": row.data_rng().normal(size=row["n"]).mean()}
     >>> run_study(Study(replicate, {"n": [10, 40]}, replicates=50), workers=0, progress=False)
     study: 100 rows of 2 scenarios, 0 failed
     """
     with tempfile.TemporaryDirectory() as scratch:
-        return run_studies(_as_study(study), scratch if out is None else out, **options)[0]
+        return run_studies(
+            _as_study(study),
+            scratch if out is None else out,
+            workers=workers,
+            scheduler=scheduler,
+            retry=retry,
+            replace=replace,
+            progress=progress,
+            command=command,
+        )[0]
 
 
 @contextmanager
@@ -207,9 +245,23 @@ def study_runner(
 def replay(
     study: Study | Suite | str | os.PathLike[str], scenario: str | Mapping[str, Any], replicate: int
 ) -> dict[str, Any]:
-    """Run one row in this process and return its outputs. What the row raises is raised here.
+    """Run one replicate of a study again in this process, to debug it.
 
-    `scenario` is an id from the results' column of that name, or enough values to single one out.
+    An exception in the replicate is raised here, with its traceback.
+
+    Parameters
+    ----------
+    study : Study, Suite, path or str
+        The study or suite, its TOML file, or the name of a built-in one.
+    scenario : str or dict
+        An id from the results' `scenario` column, or enough axis values to single out one scenario.
+    replicate : int
+        The replicate's number, from 0.
+
+    Returns
+    -------
+    dict
+        The replicate's outputs, by name.
     """
     from threadpoolctl import threadpool_limits
 

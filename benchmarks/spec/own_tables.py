@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.keywords import checks_keywords
 from fairnoise._core.tables import TableFormat, check_values, complete_rows, read_columns
 from fairnoise._core.tables.features import feature_matrix
 from fairnoise._core.tables.layout import find_column
@@ -33,6 +34,7 @@ def _named(argument: str, names: Sequence[str] | None, columns: list[str]) -> se
     return {columns[find_column(columns, str(name))] for name in listed}
 
 
+@checks_keywords
 def read_population(
     table: Any,
     *,
@@ -44,39 +46,55 @@ def read_population(
     ignore: Sequence[str] = (),
     categories: Sequence[str] = (),
     numeric: Sequence[str] = (),
-    **form: Any,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    missing: str | Sequence[str] = (),
 ) -> TablePopulation:
-    """The population that draws the complete rows of a file or a data frame.
+    """Turn a file or a data frame into a population that draws from its complete rows.
 
     Parameters
     ----------
     table : path or data frame
         A file, or a pandas, polars or Arrow table.
-    label, group : str
-        The columns of Y and of the true group.
+    label : str
+        The column of labels Y.
+    group : str
+        The column of true groups A.
     groups : list, optional
         The groups' names, group 0 first. Asymmetric noise needs them, unless they are 0 and 1.
     positive : str, optional
         The label that counts as 1, where the labels are words.
-    features, ignore : list of str, optional
-        The columns of X, or else those to leave out of it. Text becomes indicators.
-    categories, numeric : list of str, optional
-        Columns of codes, which become indicators, and columns that are quantities. A column that
-        looks like IDs or codes and is in neither list gets a warning.
-    **form
-        `delimiter`, `decimal`, `sheet` and `missing`, for a file that is ambiguous.
+    features : list of str, optional
+        The columns of X; by default all the others. Text columns become indicator columns.
+    ignore : list of str, optional
+        Columns to leave out of X.
+    categories : list of str, optional
+        Columns of numeric codes, which become indicator columns.
+    numeric : list of str, optional
+        Columns that are quantities. A column that looks like IDs or codes, and is in neither list,
+        gets a warning.
+    delimiter : str, optional
+        The character between the fields of a text file; by default it is detected.
+    decimal : {".", ","}, optional
+        The decimal mark; by default it is detected.
+    sheet : str, optional
+        The sheet to read from an Excel workbook.
+    missing : str or list of str, optional
+        Further spellings of a missing value, such as "-99".
 
     Returns
     -------
     FinitePopulation
-        Each complete row, with equal weight.
+        The complete rows, with equal weights.
     """
     groups = None if groups is None else check_values("groups", groups)
     features = None if features is None else check_values("features", features)
     if positive is not None:
         (positive,) = check_values("positive", [positive])
     wanted = [label, group, *(features or ())]
-    columns = read_columns(table, wanted, TableFormat.of(form), rest=features is None)
+    form = TableFormat(delimiter, decimal, sheet, missing)
+    columns = read_columns(table, wanted, form, rest=features is None)
     others = list(columns)[2:]
     ignored = _named("ignore", ignore, others)
     coded, quantities = _named("categories", categories, others), _named("numeric", numeric, others)

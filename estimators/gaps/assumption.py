@@ -31,9 +31,20 @@ CELLS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True)
 class AssumptionTest:
-    """`pvalue` is for the whole claim, on the `n` rows with a true group, `flipped` of them wrong.
+    """The result of `mc_assumption_test`.
 
-    A part's p-value is None if its input was not given.
+    Attributes
+    ----------
+    pvalue : float
+        The p-value for the whole assumption, with Bonferroni's correction for its two parts.
+    label_pvalue : float or None
+        The p-value for flips that are independent of the label; None if `y` was not given.
+    feature_pvalue : float or None
+        The p-value for flips that are independent of the features; None if `X` was not given.
+    n : int
+        The number of rows with a true group.
+    flipped : int
+        How many of those were observed in the wrong group.
     """
 
     pvalue: float
@@ -43,7 +54,18 @@ class AssumptionTest:
     flipped: int
 
     def tenable(self, level: float = 0.05) -> bool:
-        """Whether the test leaves the assumption standing. That is no proof of it."""
+        """Say whether the test leaves the assumption standing, which is no proof of it.
+
+        Parameters
+        ----------
+        level : float, default 0.05
+            The significance level.
+
+        Returns
+        -------
+        bool
+            True if `pvalue` is above the level.
+        """
         return self.pvalue > check_rate("level", level, strict=True)
 
     def __str__(self) -> str:
@@ -70,18 +92,37 @@ def mc_assumption_test(
     permutations: int = 999,
     random_state: Seed = None,
 ) -> AssumptionTest:
-    """Test whether the flips depend on the label or on the features.
+    """Test the mutual-contamination assumption on rows whose true group is known.
+
+    The null hypothesis is that, given the true group, the observed group is independent of the
+    label and the features. It is a permutation test, valid at any sample size.
 
     Parameters
     ----------
-    X : (rows, columns) features, or None to test the label alone. A classifier's predictions
-        make a telling column.
-    a_noisy, a_true : observed and true groups, two or more; `a_true` is NaN or None outside the
-        subset, which may be chosen by observed group, or by true group, label and features.
-    y : labels 0 and 1, or None.
+    X : array_like of shape (rows, columns) or None
+        The features, or None to test the label alone. A classifier's predictions are a useful
+        column to include.
+    a_noisy : array_like of shape (rows,)
+        The observed groups, two or more.
+    a_true : array_like of shape (rows,)
+        The true group where it is known, and NaN or None elsewhere. Those rows may be selected by
+        observed group, or else by true group, label and features.
+    y : array_like of shape (rows,), optional
+        The labels, 0 and 1.
+    permutations : int, default 999
+        The number of permutations; at least 99.
+    random_state : int or numpy.random.Generator, optional
+        Seeds the permutations.
+
+    Returns
+    -------
+    AssumptionTest
+        The p-values. Print it for the conclusion in words.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from fairnoise.estimators import mc_assumption_test
     >>> rng = np.random.default_rng(0)
     >>> a, y = rng.integers(2, size=(2, 400))
     >>> flipped = a ^ (rng.random(400) < np.where(y, 0.35, 0.05))

@@ -69,55 +69,79 @@ def estimate_gap(
     bins: int | None = None,
     random_state: Seed = 0,
 ) -> GapEstimate:
-    """Estimate the gap between the true groups, with a confidence interval.
+    """Estimate the fairness gap between the true groups, with a confidence interval.
+
+    Say what is known of the groups: noisy groups with their noise, a proxy's probabilities,
+    repeated readings, or the true group of some rows (the validated rows).
 
     Parameters
     ----------
-    y_pred : array of shape (rows,)
+    y_pred : array_like of shape (rows,)
         Predictions, or probabilities of predicting 1, from a classifier that was not fitted on
         these rows. For calibration, scores from 0 to 1.
-    a_noisy : array of shape (rows,), optional
+    a_noisy : array_like of shape (rows,), optional
         The observed groups. Several columns stand for their intersections.
     noise : KnownNoise or fitted estimator, optional
-        The noise in `a_noisy`. A fitted estimator's interval for the scale is carried into the
-        gap's. Flip rates that the observed shares reject raise an error.
-    y : array of shape (rows,), optional
-        The true labels, where the constraint needs them.
-    constraint : str
-        A constraint's name, "predictive_parity" or "calibration".
-    confidence : float
-        The interval's level.
-    group_proba : array of shape (rows,) or (rows, groups), optional
-        In place of `a_noisy`, the probability of group 1 or of each group.
-    readings : array of shape (rows, 3 or more), optional
-        In place of `a_noisy`, several noisy readings of the group.
-    a_true : array of shape (rows,), optional
+        The noise in `a_noisy`. If a fitted estimator has an interval for the scale, the gap's
+        interval includes that uncertainty. Flip rates that cannot have produced the observed group
+        shares raise an error.
+    y : array_like of shape (rows,), optional
+        The true labels, for a criterion that needs them.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds", "error_rate", "predictive_parity" or "calibration".
+    confidence : float, default 0.95
+        The confidence level of the interval.
+    group_proba : array_like of shape (rows,) or (rows, groups), optional
+        In place of `a_noisy`: the probability of group 1, or of each group.
+    readings : array_like of shape (rows, 3 or more), optional
+        In place of `a_noisy`: several noisy readings of the group.
+    a_true : array_like of shape (rows,), optional
         The true group of the validated rows, and NaN or None elsewhere.
-    chance, strata : array of shape (rows,), optional
-        Each row's chance of being validated, or its stratum. By default all had the same chance.
-    survey_weight : array of shape (rows,), optional
+    chance : array_like of shape (rows,), optional
+        Each row's probability of being validated. By default all are equal.
+    strata : array_like of shape (rows,), optional
+        In place of `chance`: the strata within which rows were drawn for validation.
+    survey_weight : array_like of shape (rows,), optional
         The number of people that each row stands for.
     method : str, optional
         With `a_true`, "two_phase" (the default) or "mutual_contamination". With `group_proba`
-        alone, one of "threshold", "weighted", "linear", "birdie" and "bounds". With `readings`,
-        "readings" (the default) or "readings_local".
+        alone, one of "threshold", "weighted", "linear", "birdie" and "bounds" is required. With
+        `readings`, "readings" (the default) or "readings_local".
     groups : sequence, optional
-        The groups' labels from group 0 up, where no `noise` names them.
-    contrast : {"difference", "ratio"}
-        Group 1 minus group 0, or group 1 over group 0.
+        The groups' labels, group 0 first. With `noise`, name them there instead.
+    contrast : {"difference", "ratio"}, default "difference"
+        Compare group 1 with group 0 by subtracting or by dividing.
     bins : int, optional
-        For calibration, the number of equal bins of the score; 5 by default.
-    random_state : int or Generator
+        For calibration, the number of bins of equal width for the score; 5 by default.
+    random_state : int or numpy.random.Generator, default 0
         Seeds the bootstrap behind the interval for `readings`.
 
     Returns
     -------
     GapEstimate
-        Its notes are also given as warnings. Rows with no group are left out, with a note.
+        The estimate and its interval. Its `notes` are also issued as warnings. Rows with no group
+        are left out, with a note.
+
+    See Also
+    --------
+    fairnoise.audit : The same from a file or a data frame, with a verdict and a report.
+
+    References
+    ----------
+    - Known noise: Lamy, Zhong, Menon and Verma (2019), "Noise-tolerant fair classification",
+      NeurIPS.
+    - "two_phase": Robins, Rotnitzky and Zhao (1994).
+    - "weighted": Chen et al. (2019).
+    - "linear": Elzayn et al. (2023).
+    - "birdie": McCartan et al. (2025).
+    - "bounds": Kallus, Mao and Zhou (2022).
+    - "readings": Zhu et al. (2023).
 
     Examples
     --------
     >>> from fairnoise.simulator import MCNoise
+    >>> from fairnoise.estimators import estimate_gap
     >>> y_pred, a_noisy = [1] * 60 + [0] * 40 + [1] * 46 + [0] * 54, [1] * 100 + [0] * 100
     >>> result = estimate_gap(y_pred, a_noisy, MCNoise(0.1, 0.2))
     >>> round(result.naive, 3), round(result.estimate, 3)

@@ -15,15 +15,23 @@ LEVEL = 0.05
 
 @dataclass(frozen=True)
 class ProxyTests:
-    """What the validated rows say about a proxy's probabilities b, the group A and the outcome Y.
+    """Tests, on the validated rows, of what the methods for a proxy's probabilities assume.
+
+    `fairnoise.audit` returns them as `proxy_tests`. Below, b is the proxy's probability, A the true
+    group, and Y the quantity that the criterion averages, such as the prediction.
 
     Attributes
     ----------
-    calibration_pvalue : for P(A=a | b) = bₐ.
-    weighted_pvalue, linear_pvalue : for E[Cov(Y, A | b)] = 0, which `weighted` needs, and for
-        E[Cov(Y, b | A)] = 0, which `linear` and `birdie` need.
-    weighted_covariance, linear_covariance : those covariances, for the last group and first event.
-    n : the number of validated rows.
+    calibration_pvalue : float
+        The p-value for calibration, P(A=a | b) = bₐ.
+    weighted_pvalue : float
+        The p-value for E[Cov(Y, A | b)] = 0, which the method "weighted" needs.
+    linear_pvalue : float
+        The p-value for E[Cov(Y, b | A)] = 0, which the methods "linear" and "birdie" need.
+    weighted_covariance, linear_covariance : float
+        Those two covariances, for the last group and the criterion's first gap.
+    n : int
+        The number of validated rows.
     """
 
     calibration_pvalue: float

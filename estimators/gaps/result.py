@@ -19,21 +19,42 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class GapEstimate:
-    """A corrected gap with its interval.
+    """The result of `estimate_gap`: a corrected gap with its confidence interval.
+
+    An *event* is a set of rows within which the criterion compares the groups: "all" for
+    demographic parity, or "y=1" and "y=0" for equalized odds.
 
     Attributes
     ----------
-    estimate, low, high : signed (group 1 minus group 0) for one gap between two groups, else for
-        the widest gap: the largest absolute difference, or the least ratio. The estimate is NaN
-        where the data cannot give one.
-    naive : the gap between the observed groups.
-    gaps, scales : by event, the corrected gap and, for two groups, the scale that was used.
-    n, groups : the number of rows, and the groups' labels from group 0 on.
-    notes : why the estimate is NaN, or should be distrusted.
-    cautions : those of the notes that speak against what the method assumes.
-    method, assumes, contrast : the kind of evidence, what it takes for granted, and "difference" or
-        "ratio".
-    by_group, by_event, worst_pair : each group's own rate, and the two groups furthest apart.
+    estimate : float
+        Group 1 minus (or over) group 0. With more groups or several events, the widest gap: the
+        largest absolute difference, or the smallest ratio. NaN if the data cannot give one.
+    low, high : float
+        The confidence interval.
+    naive : float
+        The uncorrected gap, between the observed groups.
+    gaps : mapping
+        The corrected gap in each event.
+    scales : mapping
+        For two groups, the scale 1 − α − β that was used in each event.
+    constraint : str
+        The fairness criterion.
+    confidence : float
+        The confidence level.
+    n : int
+        The number of rows used.
+    groups : tuple
+        The groups' labels, from group 0 up.
+    notes : tuple of str
+        Why the estimate is NaN, or should be distrusted.
+    method, assumes : str
+        The method's name, and its assumptions in words.
+    contrast : {"difference", "ratio"}
+        How the groups are compared.
+    cautions : tuple of str
+        Those of the notes that are evidence against the method's assumptions.
+    means : tuple
+        The groups' corrected rates in each event. `by_event` shows them as a table.
     """
 
     estimate: float
@@ -68,7 +89,7 @@ class GapEstimate:
 
     @property
     def by_event(self) -> "pd.DataFrame":
-        """Indexed by event and group: each rate's `estimate`, `low` and `high`, one at a time."""
+        """Each rate's `estimate` and its own (not simultaneous) interval, by event and group."""
         import pandas as pd
 
         tail = (1 - self.confidence) / 2

@@ -6,13 +6,29 @@ from fairnoise.simulator import MCNoise
 
 
 def robust_gap_bound(noisy_gap: float, noise: MCNoise, tv: float | tuple[float, float]) -> float:
-    """The largest clean |gap| if each observed group is within `tv` of the MC model.
+    """Bound the clean gap when the noise only approximately follows mutual contamination.
 
-    `tv` is a total-variation distance between laws of (X, Y): one for both groups, or one for
-    group 0 and one for group 1. It moves the mean of a loss in [0, 1] by at most itself, so the
-    bound is (|noisy gap| + tv₀ + tv₁) / s. For a gap within a label, give that label's noise and
-    distances. Fractions stay exact.
+    A total-variation distance moves the mean of a loss in [0, 1] by at most itself, so the bound is
+    `(abs(noisy_gap) + tv0 + tv1) / noise.scale`. Fractions stay exact.
 
+    Parameters
+    ----------
+    noisy_gap : float
+        The gap between the observed groups.
+    noise : MCNoise
+        The assumed noise. For a gap within a label, give that label's noise and distances.
+    tv : float or (float, float)
+        The most that an observed group's distribution of (X, Y) may differ from the model's, in
+        total variation: one number for both groups, or one for group 0 and one for group 1.
+
+    Returns
+    -------
+    float
+        An upper bound on the absolute clean gap.
+
+    Examples
+    --------
+    >>> from fairnoise.estimators import robust_gap_bound
     >>> round(robust_gap_bound(0.05, MCNoise(0.1, 0.2), tv=0.01), 6)
     0.1
     """

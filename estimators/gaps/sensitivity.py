@@ -24,16 +24,26 @@ BISECTIONS = 30
 
 @dataclass(frozen=True)
 class GapSensitivity:
-    """What a range of noise allows.
+    """The result of `gap_sensitivity`: the corrected gap over a range of noise rates.
 
     Attributes
     ----------
-    noises, estimates : evenly spaced noise from the least to the most, and the gap under each.
-    least_gap, most_gap : the range of the estimates; NaN if one of them is.
-    low, high : the union of their intervals.
-    flips_at : the noise at which the estimate's size passes τ. It is sought on the line from no
-        noise through both ends and beyond. None if it is above τ even without noise, or never.
-    certain_until : the same for the far end of the interval.
+    noises : tuple of KnownNoise
+        Evenly spaced noise models, from the least noise to the most.
+    estimates : tuple of GapEstimate
+        The corrected gap under each.
+    least_gap, most_gap : float
+        The smallest and the largest of those estimates; NaN if any is NaN.
+    low, high : float
+        The ends of the union of their confidence intervals.
+    tau : float or None
+        The tolerance τ that was given.
+    flips_at : KnownNoise or None
+        The noise at which the estimate's size first exceeds τ. The search goes from no noise
+        through both ends of the range and beyond. None if it exceeds τ even without noise, if it
+        never does, or if no τ was given.
+    certain_until : KnownNoise or None
+        Likewise, the noise up to which the whole confidence interval is within τ.
     """
 
     noises: tuple[KnownNoise, ...]
@@ -79,12 +89,39 @@ def gap_sensitivity(
     *,
     tau: float | None = None,
 ) -> GapSensitivity:
-    """`estimate_gap` for all noise from `least` to `most`, and where "within `tau`" flips.
+    """Estimate the gap over a range of noise rates, and find where it crosses a tolerance.
 
-    For two groups the scale falls as either rate rises, so the line between the two ends covers
-    every pair of rates between them. For more groups it covers that line only.
+    The rates move along the line from `least` to `most`. For two groups that covers every pair of
+    rates between them, since the scale falls as either rate rises. For more groups it covers that
+    line only.
 
+    Parameters
+    ----------
+    y_pred : array_like of shape (rows,)
+        Predictions, or probabilities of predicting 1.
+    a_noisy : array_like of shape (rows,)
+        The observed groups.
+    least, most : MCNoise, CCNoise or MatrixNoise
+        The lowest and the highest plausible noise, both of the same class.
+    y : array_like of shape (rows,), optional
+        The true labels, for a criterion that needs them.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds", "error_rate", "predictive_parity" or "calibration".
+    confidence : float, default 0.95
+        The confidence level of each interval.
+    tau : float, optional
+        The tolerance on the gap's size.
+
+    Returns
+    -------
+    GapSensitivity
+        The range of the estimates, and the noise at which they pass `tau`.
+
+    Examples
+    --------
     >>> from fairnoise.simulator import MCNoise
+    >>> from fairnoise.estimators import gap_sensitivity
     >>> y_pred, a_noisy = [1] * 60 + [0] * 40 + [1] * 53 + [0] * 47, [1] * 100 + [0] * 100
     >>> found = gap_sensitivity(y_pred, a_noisy, MCNoise(0, 0), MCNoise(0.25, 0.25), tau=0.1)
     >>> round(found.least_gap, 3), round(found.most_gap, 3), round(found.flips_at.alpha, 3)

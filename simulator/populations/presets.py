@@ -19,6 +19,7 @@ import numpy as np
 
 from fairnoise._core.checks import Floats, check_count, check_positive, check_rate
 from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.keywords import checks_keywords
 from fairnoise.simulator.data.datasets import dataset_names, load_dataset
 
 from .finite import FinitePopulation
@@ -154,24 +155,98 @@ PRESETS: dict[str, Callable[..., Population]] = {
 
 
 def population_names() -> list[str]:
-    """The presets, then the real tables."""
+    """List the populations that `get_population` knows.
+
+    Returns
+    -------
+    list of str
+        The synthetic populations, then the real data sets.
+    """
     return [*PRESETS, *dataset_names()]
 
 
 def population_knobs(name: str) -> dict[str, Any]:
-    """A named population's knobs, with their defaults. Real tables have none."""
+    """Get the parameters that a named population takes.
+
+    Parameters
+    ----------
+    name : str
+        A name in `population_names()`.
+
+    Returns
+    -------
+    dict
+        Each parameter's default. It is empty for a real data set.
+    """
     if name not in population_names():
         raise unknown("population", name, population_names())
     parameters = inspect.signature(PRESETS[name]).parameters.values() if name in PRESETS else ()
     return {parameter.name: parameter.default for parameter in parameters}
 
 
-def get_population(name: str, **knobs: Any) -> Population:
-    """A preset, or a real table as a finite population.
+@checks_keywords
+def get_population(
+    name: str,
+    *,
+    separation: float | None = None,
+    base_rate: float | None = None,
+    label_rate1: float | None = None,
+    label_rate0: float | None = None,
+    dimension: int | None = None,
+    anchor_mass: float | None = None,
+    n_groups: int | None = None,
+) -> Population:
+    """Get a synthetic population, or a real data set as a finite population.
 
+    In the synthetic ones, the first feature carries the label and the next ones the group. A
+    parameter that is left out takes the population's default, and one that the population lacks is
+    an error; `population_knobs` lists them.
+
+    Parameters
+    ----------
+    name : str
+        A data set in `dataset_names()`, or one of these:
+
+        - "gaussian": a unit normal for each group and label.
+        - "anchored": overlapping normals, with 30% of each group far from the other.
+        - "checkerboard": groups that no linear score separates.
+        - "discrete": "gaussian" on a grid, so that any classifier is evaluated exactly.
+        - "skewed": log-normal features.
+        - "many_groups": normals for any number of equally large groups.
+    separation : float, optional
+        The distance between the groups, in standard deviations.
+    base_rate : float, optional
+        P(A=1).
+    label_rate1, label_rate0 : float, optional
+        P(Y=1 | A=1) and P(Y=1 | A=0). In "many_groups", those of the last and the first group.
+    dimension : int, optional
+        The number of features. The extra ones are pure noise.
+    anchor_mass : float, optional
+        The share of each group that lies where the other group has next to no mass.
+    n_groups : int, optional
+        The number of groups, for "many_groups".
+
+    Returns
+    -------
+    Population
+        It draws samples, and gives a classifier's true error and gap.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import get_population
     >>> get_population("gaussian", base_rate=0.25).base_rates
     array([0.75, 0.25])
     """
+    given = {
+        "separation": separation,
+        "base_rate": base_rate,
+        "label_rate1": label_rate1,
+        "label_rate0": label_rate0,
+        "dimension": dimension,
+        "anchor_mass": anchor_mass,
+        "n_groups": n_groups,
+    }
+    knobs = {knob: value for knob, value in given.items() if value is not None}
     known = population_knobs(name)
     for knob in knobs.keys() - known.keys():
         if not known:

@@ -45,7 +45,22 @@ _SIDES = ("left side", "right side")
 def equal(
     left: Any, right: Any, names: tuple[str, str] = _SIDES, *, within: float = 0
 ) -> Comparison:
-    """The sides are equal: numbers, truth values, or laws. `within` allows for floating point."""
+    """State, inside a claim or a theorem, that two values are equal.
+
+    Parameters
+    ----------
+    left, right : number, bool or mapping
+        The two sides. Mappings are distributions, as `Distribution.law` returns.
+    names : pair of str, optional
+        What to call the two sides in a counterexample.
+    within : float, default 0
+        The largest difference between numbers that counts as equal, for floating-point values.
+
+    Returns
+    -------
+    Comparison
+        True if the statement holds. It keeps both sides, to show in a counterexample.
+    """
     check_positive("within", within, zero=True)
     _check_names(names)
     if isinstance(left, Mapping) and isinstance(right, Mapping) and left != right:
@@ -61,6 +76,19 @@ def equal(
 
 
 def at_most(left: Any, right: Any, names: tuple[str, str] = _SIDES) -> Comparison:
-    """The left side does not exceed the right."""
+    """State, inside a claim or a theorem, that one number does not exceed another.
+
+    Parameters
+    ----------
+    left, right : number
+        The two sides of `left <= right`.
+    names : pair of str, optional
+        What to call the two sides in a counterexample.
+
+    Returns
+    -------
+    Comparison
+        True if the statement holds. It keeps both sides, to show in a counterexample.
+    """
     _check_names(names)
     return Comparison(left, "≤", right, _decide(lambda: left <= right, left, right), names)

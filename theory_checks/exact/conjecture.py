@@ -60,7 +60,23 @@ def comparisons(returned: Any) -> Iterator[Any]:
 
 @dataclass
 class Claim:
-    """A statement to try on generated cases. Make one with the `claim` decorator."""
+    """A statement to check. Make one with the decorator `claim` or `theorem`.
+
+    Attributes
+    ----------
+    name : str
+        The function's name.
+    statement : str
+        The statement in words, from the function's docstring.
+    function : callable
+        The decorated function.
+    arguments : mapping
+        The strategy or the value for each of its arguments.
+    variant_of : str or None
+        For a wrong variant, the name of the claim that it varies.
+    variants : list of Claim
+        The wrong variants added by `refutes`.
+    """
 
     name: str
     statement: str
@@ -80,16 +96,40 @@ class Claim:
             raise InputError(f"the arguments of {self.name} do not match @claim: {error}") from None
 
     def refutes(self, name: str, statement: str, /, **changes: Any) -> None:
-        """Add a wrong variant: this same check, with some arguments changed, must refute it."""
+        """Add a wrong variant: a false version of the claim that the check must refute.
+
+        This shows that the check can fail. `run_checks` runs the variants after the claim.
+
+        Parameters
+        ----------
+        name : str
+            The variant's name.
+        statement : str
+            The false statement, in words.
+        **changes : strategy or object
+            New values for some of the function's arguments.
+        """
         arguments = {**self.arguments, **changes}
         self.variants.append(Claim(name, statement, self.function, arguments, self.name))
 
     def run(
         self, examples: int = 100, seed: int = 0, *, smallest: int | None = None
     ) -> CheckResult:
-        """Try the smallest cases, then draw up to `examples` more, and shrink the first to fail.
+        """Search for a counterexample: first among the smallest cases, then among random ones.
 
-        `smallest` limits the first kind, by default to 20 times `examples`.
+        Parameters
+        ----------
+        examples : int, default 100
+            The most random cases to draw. A wrong variant gets at least 2,000.
+        seed : int, default 0
+            Seeds the random cases.
+        smallest : int, optional
+            How many of the smallest cases to try; by default 20 times `examples`.
+
+        Returns
+        -------
+        CheckResult
+            The outcome, with any counterexample in a simplified form.
         """
         examples, seed = check_count("examples", examples), check_count("seed", seed, minimum=0)
         expected: Literal["held", "refuted"] = "held" if self.variant_of is None else "refuted"
@@ -233,15 +273,32 @@ class _Search:
 
 
 def claim(*misplaced: Any, **arguments: Any) -> Callable[[Callable[..., Any]], Claim]:
-    """Turn a function into a Claim, with a Hypothesis strategy or a value for each argument.
+    """Turn a function into a statement to test on generated cases, in exact arithmetic.
 
-    The function returns, or yields any number of, `equal(...)`, `at_most(...)` or truth values.
-    Its docstring is the statement. A case on which a gap is undefined, or that divides by 0, is not
-    counted.
+    Use it as a decorator. The function returns, or yields any number of, `equal(...)`,
+    `at_most(...)` or truth values, and its docstring is the statement in words. A case on which a
+    gap is undefined, or that divides by 0, is not counted.
+
+    Parameters
+    ----------
+    *misplaced : object
+        Always an error, since each strategy needs the name of its argument.
+    **arguments : strategy or object
+        One keyword for each argument of the decorated function, under that argument's name: a
+        Hypothesis strategy, such as `cases()`, or a fixed value. At least one must be a strategy.
+
+    Returns
+    -------
+    callable
+        The decorator, which gives a `Claim`. Its `run` gives the outcome "held" or "refuted".
+
+    See Also
+    --------
+    theorem : Prove a statement for every distribution.
 
     Examples
     --------
-    >>> from fairnoise.theory_checks import at_most, cases
+    >>> from fairnoise.theory_checks import at_most, cases, claim
     >>> @claim(case=cases())
     ... def noise_narrows(case):
     ...     return at_most(abs(case.noisy.gap(case.f)), abs(case.clean.gap(case.f)))

@@ -38,7 +38,13 @@ class ZeroProbability(InputError):
 
 @dataclass(frozen=True)
 class Classifier:
-    """A randomised classifier: `f(x)` is its probability of predicting 1 at the point x."""
+    """A randomised classifier on finitely many points; `f(x)` is its probability of predicting 1.
+
+    Parameters
+    ----------
+    scores : mapping from int to Fraction
+        The probability of predicting 1 at each point x.
+    """
 
     scores: Mapping[int, Fraction]
 
@@ -46,7 +52,19 @@ class Classifier:
         return self.scores[x]
 
     def loss(self, constraint: str) -> Loss:
-        """The expected loss at (x, y) that the constraint compares between groups."""
+        """Get the quantity whose mean a fairness criterion compares between groups.
+
+        Parameters
+        ----------
+        constraint : str
+            The criterion's name.
+
+        Returns
+        -------
+        callable
+            A function of `(x, y)`: the probability of an error for "error_rate", and otherwise of
+            predicting 1.
+        """
         if not isinstance(constraint, str) or constraint not in EVENTS:
             raise unknown("constraint", constraint, EVENTS)
         if constraint == "error_rate":
@@ -81,10 +99,31 @@ def _check_weights(weights: object) -> None:
 
 
 class Distribution:
-    """A law of (X, Y, group), from a weight for each (x, y, group).
+    """A joint distribution of (X, Y, group) on finitely many points, in exact arithmetic.
+
+    Conditioning on an event of probability 0 raises an `InputError`; inside a claim, such a case is
+    not counted.
+
+    Parameters
+    ----------
+    weights : mapping from (x, y, group) to int or Fraction
+        The relative weight of each cell. Points x are integers, y is 0 or 1, and groups count from
+        0.
+
+    Attributes
+    ----------
+    mass : dict
+        The probability of each cell that has any.
+    points : list of int
+        The values of X.
+    n_groups : int
+        The number of groups.
 
     Examples
     --------
+    >>> from fractions import Fraction
+    >>> from fairnoise.simulator import CCNoise
+    >>> from fairnoise.theory_checks import Classifier, Distribution
     >>> clean = Distribution({(0, 1, 1): 3, (1, 1, 0): 7})
     >>> noisy = clean.corrupt(CCNoise(Fraction(1, 5), Fraction(1, 10)))
     >>> noisy.gap(Classifier({0: Fraction(1), 1: Fraction(0)}))
@@ -106,7 +145,20 @@ class Distribution:
 
     @classmethod
     def from_laws(cls, shares: Sequence[Rate], laws: Sequence[Law]) -> Distribution:
-        """The joint law in which group a has the share `shares[a]` and the law `laws[a]`."""
+        """Build the joint distribution from each group's share and its distribution of (X, Y).
+
+        Parameters
+        ----------
+        shares : sequence of Fraction
+            Each group's share.
+        laws : sequence of dict
+            For each group, the probability of each `(x, y)`.
+
+        Returns
+        -------
+        Distribution
+            The joint distribution.
+        """
         return cls(
             {
                 (x, y, group): share * mass
@@ -116,14 +168,40 @@ class Distribution:
         )
 
     def share(self, group: int = 1, label: int | None = None) -> Rate:
-        """P(group), or P(group | Y=label)."""
+        """Compute a group's share.
+
+        Parameters
+        ----------
+        group : int, default 1
+            The group.
+        label : {0, 1}, optional
+            Condition on this value of Y.
+
+        Returns
+        -------
+        Fraction
+            P(group), or P(group | Y=label).
+        """
         event = [(a, mass) for (_, y, a), mass in self.mass.items() if label in (None, y)]
         if not event:
             raise ZeroProbability(f"Y={label} has probability 0")
         return sum((mass for a, mass in event if a == group), ZERO) / sum(m for _, m in event)
 
     def law(self, group: int | None = None, label: int | None = None) -> Law:
-        """The law of (X, Y) given the group and the label; None leaves either free."""
+        """Compute the distribution of (X, Y).
+
+        Parameters
+        ----------
+        group : int, optional
+            Condition on this group.
+        label : {0, 1}, optional
+            Condition on this value of Y.
+
+        Returns
+        -------
+        dict
+            The probability of each `(x, y)`.
+        """
         if (group, label) not in self._laws:
             part: Law = {}
             for (x, y, a), mass in self.mass.items():
@@ -136,23 +214,90 @@ class Distribution:
         return self._laws[group, label]
 
     def has(self, label: int | None) -> bool:
-        """Whether every group has this label, so that a gap within it is defined."""
+        """Say whether every group has a label, so that a gap within that label is defined.
+
+        Parameters
+        ----------
+        label : {0, 1, None}
+            The value of Y, or None for either.
+
+        Returns
+        -------
+        bool
+            True if it has a positive probability in every group.
+        """
         return len({a for _, y, a in self.mass if label in (None, y)}) == self.n_groups
 
     def mean(self, loss: Loss, group: int | None = None, label: int | None = None) -> Fraction:
-        """E[loss(X, Y) | group, label]."""
+        """Compute the expectation of a loss.
+
+        Parameters
+        ----------
+        loss : callable
+            A function of `(x, y)`.
+        group : int, optional
+            Condition on this group.
+        label : {0, 1}, optional
+            Condition on this value of Y.
+
+        Returns
+        -------
+        Fraction
+            E[loss(X, Y) | group, label].
+        """
         return sum((mass * loss(*point) for point, mass in self.law(group, label).items()), ZERO)
 
     def label_rate(self, group: int, label: int = 1) -> Rate:
-        """P(Y=label | group)."""
+        """Compute the probability of a label within a group.
+
+        Parameters
+        ----------
+        group : int
+            The group.
+        label : {0, 1}, default 1
+            The value of Y.
+
+        Returns
+        -------
+        Fraction
+            P(Y=label | group).
+        """
         return sum((mass for (_, y), mass in self.law(group).items() if y == label), ZERO)
 
     def difference(self, loss: Loss, label: int | None = None) -> Fraction:
-        """The mean loss in group 1 minus that in group 0, within the label."""
+        """Compute the gap in a loss between two groups.
+
+        Parameters
+        ----------
+        loss : callable
+            A function of `(x, y)`.
+        label : {0, 1}, optional
+            Condition on this value of Y.
+
+        Returns
+        -------
+        Fraction
+            The mean loss in group 1 minus that in group 0.
+        """
         return self.mean(loss, 1, label) - self.mean(loss, 0, label)
 
     def gap(self, f: Classifier, constraint: str = "demographic_parity") -> Fraction:
-        """Signed for one gap between two groups, else the largest absolute one."""
+        """Compute a classifier's fairness gap.
+
+        Parameters
+        ----------
+        f : Classifier
+            The classifier.
+        constraint : str, default "demographic_parity"
+            The fairness criterion: "demographic_parity", "equal_opportunity",
+            "false_positive_rate", "equalized_odds" or "error_rate".
+
+        Returns
+        -------
+        Fraction
+            Group 1 minus group 0. With more groups, or for equalized odds, the largest absolute
+            gap.
+        """
         _check_classifier(f)
         loss, labels = f.loss(constraint), EVENTS[constraint]
         if self.n_groups == 2 and len(labels) == 1:
@@ -161,24 +306,74 @@ class Distribution:
         return max(max(event) - min(event) for event in means)
 
     def error(self, f: Classifier) -> Fraction:
-        """P(ŷ ≠ Y)."""
+        """Compute a classifier's error rate.
+
+        Parameters
+        ----------
+        f : Classifier
+            The classifier.
+
+        Returns
+        -------
+        Fraction
+            P(ŷ ≠ Y).
+        """
         return self.mean(_check_classifier(f).loss("error_rate"))
 
     def precision(self, f: Classifier, group: int | None = None) -> Fraction:
-        """P(Y=1 | ŷ=1, group)."""
+        """Compute a classifier's precision.
+
+        Parameters
+        ----------
+        f : Classifier
+            The classifier.
+        group : int, optional
+            Condition on this group.
+
+        Returns
+        -------
+        Fraction
+            P(Y=1 | ŷ=1, group).
+        """
         if not (predicted := self.mean(_check_classifier(f).loss("demographic_parity"), group)):
             raise ZeroProbability(f"nobody in group {group} is predicted 1")
         return self.mean(lambda x, y: y * f(x), group) / predicted
 
     def auc(self, f: Classifier, group: int | None = None) -> Fraction:
-        """The chance that f ranks a row with Y=1 above one with Y=0. A tie counts half."""
+        """Compute the area under the ROC curve, with f(x) as the score.
+
+        Parameters
+        ----------
+        f : Classifier
+            The classifier.
+        group : int, optional
+            Condition on this group.
+
+        Returns
+        -------
+        Fraction
+            The probability that a row with Y=1 scores above one with Y=0. A tie counts half.
+        """
         _check_classifier(f)
         pairs = itertools.product(self.law(group, 1).items(), self.law(group, 0).items())
         wins = (p * q * ((f(x) > f(z)) + (f(x) >= f(z))) for ((x, _), p), ((z, _), q) in pairs)
         return sum(wins, ZERO) / 2
 
     def calibration_error(self, f: Classifier, group: int | None = None) -> Fraction:
-        """The mean of |P(Y=1 | score, group) − score|, with f(x) as the score."""
+        """Compute the calibration error, with f(x) as the score.
+
+        Parameters
+        ----------
+        f : Classifier
+            The classifier.
+        group : int, optional
+            Condition on this group.
+
+        Returns
+        -------
+        Fraction
+            The mean absolute difference between the score and P(Y=1 | score, group).
+        """
         _check_classifier(f)
         excess: dict[Fraction, Fraction] = {}
         for (x, y), mass in self.law(group).items():
@@ -186,7 +381,20 @@ class Distribution:
         return sum(map(abs, excess.values()), ZERO)
 
     def flip_labels(self, positive: Rate, negative: Rate) -> Distribution:
-        """The law once Y=1 turns to 0 with the chance `positive`, and 0 to 1 with `negative`."""
+        """Add noise to the label Y, leaving the groups as they are.
+
+        Parameters
+        ----------
+        positive : Fraction
+            The probability that Y=1 turns into 0.
+        negative : Fraction
+            The probability that Y=0 turns into 1.
+
+        Returns
+        -------
+        Distribution
+            The distribution with the noisy label.
+        """
         chances = (
             Fraction(check_rate("negative", negative)),
             Fraction(check_rate("positive", positive)),
@@ -198,13 +406,37 @@ class Distribution:
         return Distribution(weights)
 
     def contaminate(self, alpha: Rate, beta: Rate, noisy_rate: Rate) -> Distribution:
-        """The paper's equation 6, for any rates in [0, 1]."""
+        """Mix two groups by mutual contamination (the paper's equation 6), at any rates in [0, 1].
+
+        Parameters
+        ----------
+        alpha, beta : Fraction
+            P(A=0 | Ã=1) and P(A=1 | Ã=0).
+        noisy_rate : Fraction
+            P(Ã=1).
+
+        Returns
+        -------
+        Distribution
+            The distribution of (X, Y, Ã).
+        """
         one, zero = self.law(1), self.law(0)
         laws = mixture((beta, one), (1 - beta, zero)), mixture((1 - alpha, one), (alpha, zero))
         return Distribution.from_laws((1 - noisy_rate, noisy_rate), laws)
 
     def flip(self, row: Callable[[int, int, int], Sequence[Rate]]) -> Distribution:
-        """The law of (X, Y, Ã), when `row(x, y, a)[j]` is P(Ã=j | X=x, Y=y, A=a)."""
+        """Flip the groups with probabilities that may depend on the features and the label.
+
+        Parameters
+        ----------
+        row : callable
+            `row(x, y, a)[j]` is P(Ã=j | X=x, Y=y, A=a).
+
+        Returns
+        -------
+        Distribution
+            The distribution of (X, Y, Ã).
+        """
         weights: dict[tuple[int, int, int], Fraction] = {}
         for (x, y, a), mass in self.mass.items():
             for j, chance in enumerate(row(x, y, a)):
@@ -212,9 +444,18 @@ class Distribution:
         return Distribution(weights)
 
     def corrupt(self, noise: KnownNoise | Sequence[Sequence[Fraction]]) -> Distribution:
-        """The law of (X, Y, Ã) under mutual contamination, flip rates or a flip matrix.
+        """Apply a noise model by its definition, using none of the simulator's formulas.
 
-        It reads the noise's stated rates, and calls none of its formulas.
+        Parameters
+        ----------
+        noise : MCNoise, CCNoise, MatrixNoise or matrix of Fractions
+            The noise. An `MCNoise` needs its `noisy_rate`, and a matrix holds P(Ã=j | A=a) in row
+            a.
+
+        Returns
+        -------
+        Distribution
+            The distribution of (X, Y, Ã).
         """
         stated: Any = noise
         rate_names = getattr(noise, "rate_names", ())

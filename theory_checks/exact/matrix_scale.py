@@ -12,12 +12,25 @@ from fairnoise._core.linear import inverse
 
 
 def worst_case_scale(mixing: ArrayLike) -> Fraction:
-    """The largest s such that, for every classifier, s × worst clean gap ≤ worst noisy gap.
+    """Compute the most by which noise can shrink the largest gap among several groups.
 
-    `mixing[j][a]` is P(A=a | Ã=j). The result is 2 over the largest ℓ₁ distance between two rows
-    of its inverse, and 1 − α − β for two groups.
+    The result is the largest s such that, for every classifier, s times the largest clean gap is at
+    most the largest noisy gap. For two groups it is 1 − α − β.
 
+    Parameters
+    ----------
+    mixing : array_like of shape (groups, groups)
+        `mixing[j][a]` is P(A=a | Ã=j). It must be invertible.
+
+    Returns
+    -------
+    Fraction
+        2 over the largest ℓ₁ distance between two rows of the inverse of `mixing`.
+
+    Examples
+    --------
     >>> from fractions import Fraction as F
+    >>> from fairnoise.theory_checks import worst_case_scale
     >>> worst_case_scale([[F(4, 5), F(1, 5)], [F(1, 10), F(9, 10)]])
     Fraction(7, 10)
     """

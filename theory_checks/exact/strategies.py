@@ -36,7 +36,18 @@ _RATES = (
 
 
 def rates(*, zero: bool = True, one: bool = True) -> st.SearchStrategy[Rate]:
-    """Fractions in [0, 1]: a quarter are at an end or within 1/1000 of it."""
+    """Make a Hypothesis strategy for a probability.
+
+    Parameters
+    ----------
+    zero, one : bool, default True
+        Whether 0, and whether 1, may be drawn.
+
+    Returns
+    -------
+    SearchStrategy
+        It draws Fractions in [0, 1], about a quarter of them within 1/1000 of an end.
+    """
     return _rates(check_switch("zero", zero), check_switch("one", one))
 
 
@@ -47,7 +58,13 @@ def _rates(zero: bool, one: bool) -> st.SearchStrategy[Rate]:
 
 
 def constraints() -> st.SearchStrategy[str]:
-    """The name of a constraint."""
+    """Make a Hypothesis strategy for a fairness criterion.
+
+    Returns
+    -------
+    SearchStrategy
+        It draws the names that `Distribution.gap` takes.
+    """
     return listing(st.sampled_from(list(EVENTS)), EVENTS.keys)
 
 
@@ -55,13 +72,25 @@ _BELOW_ONE, _INSIDE = rates(one=False), rates(zero=False, one=False)
 
 
 def mc_noises() -> st.SearchStrategy[MCNoise]:
-    """Mutual contamination with α + β < 1 and any observed rate."""
+    """Make a Hypothesis strategy for mutual contamination.
+
+    Returns
+    -------
+    SearchStrategy
+        It draws an `MCNoise` in Fractions, with α + β < 1 and a `noisy_rate` between 0 and 1.
+    """
     pairs: list[Any] = [(*pair, Fraction(1, 2)) for pair in RATE_PAIRS]
     return listing(_mc_noises(), lambda: [MCNoise(*rates) for rates in pairs])
 
 
 def cc_noises() -> st.SearchStrategy[CCNoise]:
-    """Flip rates with ρ₊ + ρ₋ < 1, censored PU included."""
+    """Make a Hypothesis strategy for flip rates.
+
+    Returns
+    -------
+    SearchStrategy
+        It draws a `CCNoise` in Fractions, with ρ₊ + ρ₋ < 1. Either rate may be 0.
+    """
     pairs: list[Any] = RATE_PAIRS
     return listing(_cc_noises(), lambda: [CCNoise(*rates) for rates in pairs])
 
@@ -79,7 +108,18 @@ def _cc_noises(draw: st.DrawFn) -> CCNoise:
 
 
 def flip_matrices(n_groups: int) -> st.SearchStrategy[tuple[tuple[Fraction, ...], ...]]:
-    """Rows of P(Ã=j | A=a). Each keeps the group more often than not, so it is invertible."""
+    """Make a Hypothesis strategy for an invertible flip matrix.
+
+    Parameters
+    ----------
+    n_groups : int
+        The number of groups.
+
+    Returns
+    -------
+    SearchStrategy
+        It draws rows of P(Ã=j | A=a) as tuples of Fractions, with a diagonal above ½.
+    """
     return _flip_matrices(check_count("n_groups", n_groups, minimum=2))
 
 
@@ -112,9 +152,19 @@ def _extra_rows(groups: tuple[int, ...]) -> st.SearchStrategy[Any]:
 def distributions(
     n_groups: int = 2, *, both_labels: bool = False
 ) -> st.SearchStrategy[Distribution]:
-    """Joint laws on up to four points, with no empty group.
+    """Make a Hypothesis strategy for a joint distribution on up to four points.
 
-    Groups may be tiny, and label rates may be 0 or 1 unless `both_labels` is set.
+    Parameters
+    ----------
+    n_groups : int, default 2
+        The number of groups. None is empty, but some may be tiny.
+    both_labels : bool, default False
+        Give every group both labels. By default a group's label rate may be 0 or 1.
+
+    Returns
+    -------
+    SearchStrategy
+        It draws a `Distribution`.
     """
     shape = check_count("n_groups", n_groups, minimum=2), check_switch("both_labels", both_labels)
     return listing(_distributions(*shape), partial(small_distributions, *shape))
@@ -132,7 +182,18 @@ def _distributions(draw: st.DrawFn, n_groups: int, both_labels: bool) -> Distrib
 
 
 def classifiers(distribution: Distribution) -> st.SearchStrategy[Classifier]:
-    """Any randomised classifier on the distribution's points."""
+    """Make a Hypothesis strategy for a randomised classifier.
+
+    Parameters
+    ----------
+    distribution : Distribution
+        The distribution on whose points the classifier is defined.
+
+    Returns
+    -------
+    SearchStrategy
+        It draws a `Classifier`.
+    """
     return _scores(tuple(check_instance("distribution", distribution, Distribution).points))
 
 
@@ -159,7 +220,18 @@ _LOSS_VALUES = st.sampled_from(
 
 
 def losses(distribution: Distribution) -> st.SearchStrategy[LossTable]:
-    """Any loss in [−10, 10] on the distribution's (x, y) pairs."""
+    """Make a Hypothesis strategy for a bounded loss.
+
+    Parameters
+    ----------
+    distribution : Distribution
+        The distribution on whose `(x, y)` pairs the loss is defined.
+
+    Returns
+    -------
+    SearchStrategy
+        It draws a function of `(x, y)` with values in [−10, 10].
+    """
     return _losses(check_instance("distribution", distribution, Distribution))
 
 
@@ -171,7 +243,19 @@ def _losses(draw: st.DrawFn, distribution: Distribution) -> LossTable:
 
 @dataclass(frozen=True)
 class Case:
-    """A clean distribution, its noise, and a classifier `f` or a general `loss`."""
+    """One generated case for a claim, as `cases` draws it.
+
+    Attributes
+    ----------
+    clean : Distribution
+        The distribution of (X, Y, A). `noisy` is that of (X, Y, Ã).
+    noise : KnownNoise or matrix of Fractions
+        The noise in the groups.
+    f : Classifier or None
+        A classifier, unless `cases` was told to draw none.
+    loss : callable or None
+        A bounded function of `(x, y)`, if `cases` was told to draw one.
+    """
 
     clean: Distribution
     noise: Any
@@ -191,7 +275,24 @@ def cases(
     classifier: bool = True,
     loss: bool = False,
 ) -> st.SearchStrategy[Case]:
-    """A Case, by default from `mc_noises()` and `distributions()`, with a classifier."""
+    """Make a Hypothesis strategy for a distribution together with its noise and a classifier.
+
+    Parameters
+    ----------
+    noise : SearchStrategy, optional
+        The strategy for the noise; by default `mc_noises()`.
+    clean : SearchStrategy, optional
+        The strategy for the clean distribution; by default `distributions()`.
+    classifier : bool, default True
+        Draw a classifier, as `case.f`.
+    loss : bool, default False
+        Draw a bounded loss, as `case.loss`.
+
+    Returns
+    -------
+    SearchStrategy
+        It draws a `Case`. Pass it to `claim`.
+    """
     noise, clean = (
         _MC_NOISES if noise is None else noise,
         _DISTRIBUTIONS if clean is None else clean,

@@ -33,9 +33,20 @@ MIN_RUNS = 100
 
 @dataclass(frozen=True)
 class PrivacyAudit:
-    """With probability `confidence`, the mechanism's true ε is at least `epsilon_lower`.
+    """The result of `audit_privacy`.
 
-    `event` occurred in `counts` of the `trials` runs on each input that had no part in choosing it.
+    Attributes
+    ----------
+    epsilon_lower : float
+        A lower confidence bound on the mechanism's true ε.
+    confidence : float
+        The probability that the bound holds.
+    event : str
+        The set of outputs that was used to tell the two inputs apart, in words.
+    counts : (int, int)
+        How often the event occurred on the first input and on the second.
+    trials : int
+        The number of runs counted on each input. None of them was used to choose the event.
     """
 
     epsilon_lower: float
@@ -45,7 +56,18 @@ class PrivacyAudit:
     trials: int
 
     def refutes(self, epsilon: float) -> bool:
-        """Whether the runs contradict ε-differential privacy. False is no proof of privacy."""
+        """Say whether the runs contradict a claim of ε-differential privacy.
+
+        Parameters
+        ----------
+        epsilon : float
+            The claimed ε.
+
+        Returns
+        -------
+        bool
+            True if `epsilon_lower` exceeds it. False is no proof of privacy.
+        """
         return self.epsilon_lower > check_positive("epsilon", epsilon, zero=True)
 
     def __str__(self) -> str:
@@ -86,14 +108,38 @@ def audit_privacy(
     vectorized: bool = False,
     rng: Seed,
 ) -> PrivacyAudit:
-    """A lower confidence bound on ε, from `runs` runs on each of two neighbouring inputs.
+    """Find a lower confidence bound on a mechanism's ε, by running it on two neighbouring inputs.
 
-    `mechanism(data, rng)` returns a number, a label or an array. With `vectorized`,
-    `mechanism(data, rng, size)` returns `size` independent outputs along its first axis. A fifth
-    of the runs choose the event, and the others measure it.
+    A fifth of the runs choose a set of outputs that tells the inputs apart, and the others measure
+    its probability on each.
+
+    Parameters
+    ----------
+    mechanism : callable
+        `mechanism(data, rng)` returns a number, a label or an array of fixed shape.
+    first, second : object
+        The two neighbouring inputs.
+    runs : int, default 100000
+        The number of runs on each input; at least 100.
+    confidence : float, default 0.95
+        The confidence level of the bound.
+    vectorized : bool, default False
+        Call `mechanism(data, rng, size)` instead, for `size` independent outputs along axis 0.
+    rng : int or numpy.random.Generator
+        The seed or the source of randomness.
+
+    Returns
+    -------
+    PrivacyAudit
+        Its `epsilon_lower` is the bound.
+
+    References
+    ----------
+    Jagielski, Ullman and Oprea (2020).
 
     Examples
     --------
+    >>> from fairnoise.theory_checks import audit_privacy
     >>> def respond(bit, rng, size):
     ...     return bit ^ (rng.random(size) < 0.15)
     >>> audit_privacy(respond, 0, 1, vectorized=True, rng=0).refutes(1.5)

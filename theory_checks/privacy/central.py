@@ -33,10 +33,36 @@ def laplace_mean(
     rng: Seed,
     size: int | None = None,
 ) -> Any:
-    """The mean of values clipped to `bounds`, ε-private against replacing one of them.
+    """Simulate an ε-differentially private mean, by the Laplace mechanism.
 
-    The bounds must not come from the data. `size` asks for that many independent releases.
+    The privacy is against replacing one value. Do not use it to release real data: the low bits of
+    floating-point noise can reveal the input.
 
+    Parameters
+    ----------
+    values : array_like of shape (rows,)
+        The values to average.
+    epsilon : float
+        The privacy level ε of each release.
+    bounds : (float, float), default (0.0, 1.0)
+        The values are clipped to this range, which must not be chosen from the data.
+    rng : int or numpy.random.Generator
+        The seed or the source of randomness.
+    size : int, optional
+        The number of independent releases to simulate; by default one, as a float.
+
+    Returns
+    -------
+    float or ndarray of shape (size,)
+        The mean with Laplace noise added.
+
+    References
+    ----------
+    Dwork, McSherry, Nissim and Smith (2006).
+
+    Examples
+    --------
+    >>> from fairnoise.theory_checks import laplace_mean
     >>> round(laplace_mean([0.2, 0.4] * 5000, 1.0, rng=0), 2)
     0.3
     """
@@ -59,12 +85,42 @@ def private_gap(
     rng: Seed,
     size: int | None = None,
 ) -> Any:
-    """The sample gap, ε-private against replacing one whole row, its group included.
+    """Simulate an ε-differentially private release of a sample's fairness gap.
 
-    In each event and group it takes the Laplace means of the loss and of 1 minus the loss. A row
-    adds at most 1 to all of these together, so each can spend ε/2. The number of rows and the
-    set of groups are public. A release is NaN, with a warning, if the noise empties a group.
+    The privacy is against replacing one whole row, including its group. The number of rows and the
+    set of groups are public. Like `laplace_mean`, it is not for releasing real data.
 
+    Parameters
+    ----------
+    y_pred : array_like of shape (rows,)
+        Predictions, or probabilities of predicting 1.
+    a : array_like of shape (rows,)
+        The true groups.
+    epsilon : float
+        The privacy level ε of each release.
+    y : array_like of shape (rows,), optional
+        The true labels, for a criterion that needs them.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    rng : int or numpy.random.Generator
+        The seed or the source of randomness.
+    size : int, optional
+        The number of independent releases to simulate; by default one, as a float.
+
+    Returns
+    -------
+    float or ndarray of shape (size,)
+        The private gap. It is NaN, with a warning, if the noise leaves a group with no rows.
+
+    Notes
+    -----
+    Each rate that the criterion compares is made from two Laplace means: of the loss, and of 1
+    minus the loss. One row adds at most 1 to all these sums together, so each can spend ε/2.
+
+    Examples
+    --------
+    >>> from fairnoise.theory_checks import private_gap
     >>> round(private_gap([1, 1, 1, 0] * 5000, [1, 1, 0, 0] * 5000, 1.0, rng=0), 2)
     0.5
     """

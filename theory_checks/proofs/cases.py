@@ -133,20 +133,30 @@ class Space:
 
 
 class TheoremCase:
-    """The argument of a theorem. Its numbers are symbols in a proof, and Fractions in a search.
+    """The argument that a function decorated with `theorem` receives.
+
+    It stands for any distribution, classifier and noise. Its numbers are symbols in a proof, and
+    Fractions in a search for a counterexample.
 
     Attributes
     ----------
     clean, noisy : tuple of Cells
-        `tp`, `fp`, `fn` and `tn` within each true group, and within each observed group.
+        For each true group, and for each observed group, the shares `tp`, `fp`, `fn` and `tn` of
+        the confusion table, which sum to 1.
     shares, observed_shares : tuple
         P(A=a) and P(Ã=j).
-    mixing, flip : tuple of tuples
-        `mixing[j][a]` is P(A=a | Ã=j), and `flip[a][j]` is P(Ã=j | A=a).
-    alpha, beta, scale, rho_plus, rho_minus, base_rate, noisy_rate :
-        With two groups, the paper's names for the same numbers.
+    mixing : tuple of tuples
+        `mixing[j][a]` is P(A=a | Ã=j).
+    flip : tuple of tuples
+        `flip[a][j]` is P(Ã=j | A=a).
+    alpha, beta, scale : number
+        With two groups: P(A=0 | Ã=1), P(A=1 | Ã=0) and 1 − α − β.
+    rho_plus, rho_minus : number
+        With two groups: P(Ã=0 | A=1) and P(Ã=1 | A=0).
+    base_rate, noisy_rate : number
+        With two groups: P(A=1) and P(Ã=1).
     noise : KnownNoise
-        The library's own model of this noise.
+        The same noise as one of the simulator's models.
     """
 
     def __init__(self, space: Space, values: Mapping[str, Fraction]) -> None:
@@ -154,7 +164,13 @@ class TheoremCase:
 
     @staticmethod
     def assume(condition: object) -> None:
-        """Leave out the cases in which `condition` is false."""
+        """Restrict the theorem to the cases in which a condition holds.
+
+        Parameters
+        ----------
+        condition : bool
+            A comparison of the case's numbers, such as `case.alpha == case.beta`.
+        """
         if not condition:
             raise NotAssumed
 

@@ -180,26 +180,31 @@ def _latex(equations: Equations) -> str:
 
 @dataclass(frozen=True, repr=False)
 class NoiseLaw:
-    """How mutual contamination changes one measure's gap.
+    """The result of `noise_law`: how mutual contamination changes the gap in one measure.
 
-    Δ is the measure in group 1 minus that in group 0, and R their ratio. A tilde marks a value
-    among the observed groups, and s is 1 − α − β.
+    In its formulas, Δ is the measure in group 1 minus that in group 0, and R is their ratio. A
+    tilde marks a value among the observed groups, and s is 1 − α − β.
 
     Attributes
     ----------
-    measure, kind : str
-        The measure, and whether it is a mean, a ratio of means or a function of several.
+    measure : str
+        The measure, as a formula in `tp`, `fp`, `fn` and `tn`.
+    kind : str
+        Whether it is a mean, a ratio of means or a function of several means.
+    contrast : {"difference", "ratio"}
+        How the two groups are compared.
     means : dict
         The group means that the formulas name, each as a sum of cells.
     relation, relation_latex : str
-        The noisy gap, from the clean groups' values.
+        The noisy gap in terms of the true groups' values, as text and as LaTeX.
     correction, correction_latex : str
-        The clean gap, from the observed groups' values.
-    sign_kept, can_grow : bool or None
-        Whether the noisy gap never has the opposite sign, and whether it can be wider than the
-        clean one. None if that was neither proved nor refuted.
+        The clean gap in terms of the observed groups' values, as text and as LaTeX.
+    sign_kept : bool or None
+        True if the noisy gap never has the opposite sign; None if neither proved nor refuted.
+    can_grow : bool or None
+        True if the noisy gap can be wider than the clean one; None if neither proved nor refuted.
     counterexamples : dict
-        For "sign" and "growth", a case that shows it.
+        Under "sign" and "growth", a case in which the sign changes or the gap grows, if found.
     """
 
     measure: str
@@ -215,6 +220,7 @@ class NoiseLaw:
     counterexamples: dict[str, str]
 
     def to_dict(self) -> dict[str, Any]:
+        """The law in plain JSON types."""
         return asdict(self)
 
     def __repr__(self) -> str:
@@ -261,24 +267,26 @@ def _settle(measure: sympy.Expr, ratio: bool, seconds: float) -> list[CheckResul
 def noise_law(
     measure: str | Callable[..., Any], *, contrast: str = "difference", seconds: float = 5.0
 ) -> NoiseLaw:
-    """What mutual contamination does to the gap in a measure, and how to undo it.
+    """Derive what mutual contamination does to the gap in a measure, and how to correct it.
 
     Parameters
     ----------
     measure : str or callable
         A formula in one group's shares `tp`, `fp`, `fn` and `tn`, which sum to 1; a function of
-        them; or the name of a usual measure, such as "precision".
-    contrast : {"difference", "ratio"}
+        them; or the name of a common measure, such as "precision".
+    contrast : {"difference", "ratio"}, default "difference"
         How the two groups are compared. The ratio of selection rates is disparate impact.
-    seconds : float
+    seconds : float, default 5.0
         The prover's time limit for each question that the known theorems leave open.
 
     Returns
     -------
     NoiseLaw
+        The formulas, and whether the gap keeps its sign and can grow. Print it to read them.
 
     Examples
     --------
+    >>> from fairnoise.theory_checks import noise_law
     >>> law = noise_law("tp/(tp+fp)")
     >>> law.kind, law.means, law.sign_kept, law.can_grow
     ('a ratio of means', {'d': 'fp + tp'}, True, False)

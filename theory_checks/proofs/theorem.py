@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, Literal, NamedTuple, overload
+from typing import Any, Literal, NamedTuple, TypeAlias, overload
 
 from hypothesis.errors import UnsatisfiedAssumption
 
@@ -33,6 +33,8 @@ WITNESSES = 24  # cases tried before the proof, which also show many branches to
 FIRST_SEARCH = 400
 FLOAT_ROUNDING = 1e-9
 SIMPLIFYING_SECONDS = 0.2
+
+Assumptions: TypeAlias = Callable[..., object] | Sequence[Callable[..., object]]
 
 
 class Attempt(NamedTuple):
@@ -262,52 +264,77 @@ def _describe(space: Space, point: Point, failed: Comparison | None) -> Countere
 
 
 @overload
-def theorem(function: Callable[..., Any], /, **options: Any) -> Theorem: ...
+def theorem(
+    function: Callable[..., Any],
+    /,
+    *,
+    groups: int = ...,
+    noise: str | None = ...,
+    assume: Assumptions = ...,
+    symbols: Sequence[str] = ...,
+    seconds: float = ...,
+) -> Theorem: ...
 @overload
-def theorem(**options: Any) -> Callable[[Callable[..., Any]], Theorem]: ...
-def theorem(  # type: ignore[misc]
+def theorem(
+    *,
+    groups: int = ...,
+    noise: str | None = ...,
+    assume: Assumptions = ...,
+    symbols: Sequence[str] = ...,
+    seconds: float = ...,
+) -> Callable[[Callable[..., Any]], Theorem]: ...
+def theorem(
     function: Callable[..., Any] | None = None,
     /,
     *,
     groups: int = 2,
     noise: str | None = None,
-    assume: Callable[..., object] | Sequence[Callable[..., object]] = (),
+    assume: Assumptions = (),
     symbols: Sequence[str] = (),
     seconds: float = 10.0,
 ) -> Any:
     """Turn a function of a `TheoremCase` into a statement to prove for every distribution.
 
-    The function returns, or yields any number of, `equal(...)`, `at_most(...)` or truth values, and
-    its docstring is the statement. It is run on symbols, through every branch of its `if`, `abs`,
-    `min` and `max`. The outcome is "proved", "refuted" with a rational counterexample, or "held"
-    where the solver gave up and a search found no counterexample. Cases that divide by 0 are left
-    out, and named as side conditions.
+    Use it as a decorator. The function returns, or yields any number of, `equal(...)`,
+    `at_most(...)` or truth values, and its docstring is the statement in words. It is run on
+    symbols, through every branch of its `if`, `abs`, `min` and `max`. Cases that divide by 0 are
+    left out, and reported as side conditions.
 
     Parameters
     ----------
     function : callable, optional
-        Lets `@theorem` be written without brackets.
-    groups : int
+        The decorated function, when `@theorem` is written without brackets.
+    groups : int, default 2
         The number of groups.
     noise : {"mc", "flips", "matrix"}, optional
         Mutual contamination (the default for two groups), flip rates, or a flip matrix (the default
         for more).
-    assume : callable or sequence of callables
-        Conditions on the case, as functions with the statement's own arguments. Within the
-        statement, `case.assume(condition)` does the same. Contradictory ones are an error.
-    symbols : sequence of str
-        The names of further arguments, each of which stands for any real number.
-    seconds : float
+    assume : callable or sequence of callables, optional
+        Conditions on the case, as functions with the same arguments as the statement. Inside the
+        statement, `case.assume(condition)` does the same. Contradictory conditions are an error.
+    symbols : sequence of str, optional
+        The names of further arguments of the function, each of which stands for any real number.
+    seconds : float, default 10.0
         The solver's time limit.
 
     Returns
     -------
     Claim
-        Its `run` gives the outcome, as `fairnoise check` does.
+        Its `run` gives the outcome, as `fairnoise check` does: "proved", "refuted" with a rational
+        counterexample, or "held" if the solver gave up and a search found no counterexample.
+
+    See Also
+    --------
+    claim : Test a statement on generated distributions, where a proof is out of reach.
+
+    References
+    ----------
+    Lamy, Zhong, Menon and Verma (2019), "Noise-tolerant fair classification", NeurIPS, for the
+    noise models and the built-in theorems.
 
     Examples
     --------
-    >>> from fairnoise.theory_checks import at_most
+    >>> from fairnoise.theory_checks import at_most, theorem
     >>> @theorem(groups=2)
     ... def noise_shrinks_the_parity_gap(case):
     ...     clean, noisy = ([c.tp + c.fp for c in cells] for cells in (case.clean, case.noisy))

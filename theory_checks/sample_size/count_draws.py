@@ -34,9 +34,30 @@ def corrected_gaps(setting: GapSetting, totals: Ints, counts: Ints, losses: Ints
 def draw_gaps(
     setting: GapSetting, n: int, rate1: EventRates, rate0: EventRates, *, size: int, rng: Seed
 ) -> Floats:
-    """The corrected gaps of `size` samples of `n` rows, shaped (size, events); NaN if undefined.
+    """Simulate a fixed classifier's corrected gap in many samples, at the same cost for any n.
 
+    Parameters
+    ----------
+    setting : GapSetting
+        The noise, the groups' shares and the fairness criterion.
+    n : int
+        The number of rows in each sample.
+    rate1, rate0 : float or pair of floats
+        The classifier's rate in true groups 1 and 0; for equalized odds, a pair for Y=1 and Y=0.
+    size : int
+        The number of samples.
+    rng : int or numpy.random.Generator
+        The seed or the source of randomness.
+
+    Returns
+    -------
+    ndarray of shape (size, gaps)
+        The corrected gaps, NaN where undefined. Equalized odds has two columns, and others one.
+
+    Examples
+    --------
     >>> from fairnoise.simulator import MCNoise
+    >>> from fairnoise.theory_checks import GapSetting, draw_gaps
     >>> gaps = draw_gaps(GapSetting(MCNoise(0.1, 0.2, 0.4)), 10**9, 0.6, 0.4, size=5, rng=0)
     >>> gaps.round(3).ravel()
     array([0.2, 0.2, 0.2, 0.2, 0.2])

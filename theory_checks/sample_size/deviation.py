@@ -1,9 +1,8 @@
 """The probability that a corrected gap misses the clean one by more than a margin."""
 
-from typing import Any
-
 from fairnoise._core.checks import check_count, check_positive
 from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.keywords import checks_keywords
 from fairnoise.simulator import KnownNoise
 
 from .exact_tail import exact_miss, exact_terms
@@ -46,6 +45,7 @@ def miss_probability(
     return exact_miss(setting, n, rates, margin)
 
 
+@checks_keywords
 def deviation_probability(
     n: int,
     rate1: EventRates,
@@ -55,28 +55,65 @@ def deviation_probability(
     *,
     method: str = "exact",
     vc_dimension: int | None = None,
-    **setting: Any,
+    constraint: str = "demographic_parity",
+    noisy_rate: float | None = None,
+    base_rate: float | None = None,
+    label_rate1: float | None = None,
+    label_rate0: float | None = None,
 ) -> float:
-    """P(|corrected gap − clean gap| > margin) for a fixed classifier on `n` independent rows.
+    """Compute the probability that a fixed classifier's corrected gap errs by more than a margin.
 
-    An undefined estimate is a miss and a tie is a hit. With two gaps, either may miss.
+    An undefined estimate counts as an error beyond the margin, and an error equal to the margin
+    does not. With two gaps, it is the probability that either errs.
 
     Parameters
     ----------
-    rate1, rate0 : the classifier's mean loss in true groups 1 and 0; for equalized odds each may
-        be a pair (Y=1, Y=0). None for both takes the rates of the largest variance.
-    noise : with flips, the scale is estimated from the sample, and that error is included.
-    method : "exact", "normal", or an upper bound: "hoeffding", "bernstein", or "vc", which holds
-        at once for all classifiers in a class of the given `vc_dimension`.
-    **setting : `constraint`, `noisy_rate`, `base_rate`, `label_rate1` and `label_rate0`, as in
-        GapSetting.
+    n : int
+        The number of independent rows.
+    rate1, rate0 : float, pair of floats or None
+        The classifier's rate in true groups 1 and 0. For equalized odds each may be a pair, for Y=1
+        and Y=0. None for both takes the rates with the largest variance.
+    noise : KnownNoise
+        The noise of two groups. With flip rates, the scale 1 − α − β is estimated from the sample,
+        and that error is included.
+    margin : float
+        The largest error allowed in the corrected gap, such as 0.05 for five percentage points.
+    method : {"exact", "normal", "hoeffding", "bernstein", "vc"}, default "exact"
+        The exact sum over binomial counts, the normal approximation, or one of three upper bounds.
+        "vc" holds for all the classifiers in a class at once.
+    vc_dimension : int, optional
+        The VC dimension of that class, for the method "vc" only.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    noisy_rate : float, optional
+        P(Ã=1), the share of rows observed in group 1. Give this or `base_rate`, unless the noise
+        has its own `noisy_rate`.
+    base_rate : float, optional
+        P(A=1), the share of rows truly in group 1.
+    label_rate1, label_rate0 : float, optional
+        P(Y=1 | A=1) and P(Y=1 | A=0), for a criterion that conditions on the label.
+
+    Returns
+    -------
+    float
+        The probability, or an upper bound on it.
 
     Examples
     --------
     >>> from fairnoise.simulator import MCNoise
+    >>> from fairnoise.theory_checks import deviation_probability
     >>> round(deviation_probability(200, 0.6, 0.4, MCNoise(0.1, 0.2, 0.4), margin=0.1), 6)
     0.328877
     """
-    dimension, question = check_method(method, vc_dimension), GapSetting(noise, **setting)
+    dimension = check_method(method, vc_dimension)
+    question = GapSetting(
+        noise,
+        constraint,
+        noisy_rate=noisy_rate,
+        base_rate=base_rate,
+        label_rate1=label_rate1,
+        label_rate0=label_rate0,
+    )
     n, margin = check_count("n", n), float(check_positive("margin", margin))
     return miss_probability(question, n, question.rates(rate1, rate0), margin, method, dimension)

@@ -82,13 +82,29 @@ class GapEvent(ObservedEvent):
 
 @dataclass(frozen=True)
 class GapSetting:
-    """The noise and the population behind a sample-size question.
+    """The noise and the population that a sample-size question about two groups assumes.
 
     Parameters
     ----------
-    noise : known α and β, or known flip rates or their matrix, for two groups.
-    noisy_rate, base_rate : P(Ã=1) or P(A=1). Give one, unless the noise holds its `noisy_rate`.
-    label_rate1, label_rate0 : P(Y=1 | A=1) and P(Y=1 | A=0), for a constraint within a label.
+    noise : KnownNoise
+        The noise: known α and β, or known flip rates or their matrix.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    noisy_rate : float, optional
+        P(Ã=1), the share of rows observed in group 1. Give this or `base_rate`, unless the noise
+        has its own `noisy_rate`.
+    base_rate : float, optional
+        P(A=1), the share of rows truly in group 1.
+    label_rate1, label_rate0 : float, optional
+        P(Y=1 | A=1) and P(Y=1 | A=0), for a criterion that conditions on the label.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import CCNoise
+    >>> from fairnoise.theory_checks import GapSetting
+    >>> GapSetting(CCNoise(0.1, 0.1), base_rate=0.25).facts()["P(Ã=1)"]
+    '0.3'
     """
 
     noise: KnownNoise
@@ -137,7 +153,18 @@ class GapSetting:
         return MCNoise(float(noise.alpha), float(noise.beta), float(rate))
 
     def with_noise(self, noise: KnownNoise) -> GapSetting:
-        """The setting under other noise, with whichever share of group 1 was given."""
+        """Copy the setting with other noise, keeping whichever share of group 1 was given.
+
+        Parameters
+        ----------
+        noise : KnownNoise
+            The new noise.
+
+        Returns
+        -------
+        GapSetting
+            The new setting.
+        """
         held = self.mixture.noisy_rate if self.base_rate is None else None
         return replace(self, noise=noise, noisy_rate=held)
 
@@ -161,6 +188,13 @@ class GapSetting:
         return GapEvent(part, shares, totals, label is None, within, ScaleCurve(part.forward))
 
     def check_one_gap(self, question: str) -> None:
+        """Raise an InputError if the fairness criterion has more than one gap.
+
+        Parameters
+        ----------
+        question : str
+            What is being planned, for the message.
+        """
         if len(self.events) > 1:
             raise InputError(
                 f"{question} is planned for one gap, and {self.constraint} has two: plan "
@@ -168,7 +202,18 @@ class GapSetting:
             )
 
     def facts(self, *, scale: bool = True) -> dict[str, str]:
-        """The setting in words."""
+        """Describe the setting in words.
+
+        Parameters
+        ----------
+        scale : bool, default True
+            Include the scale 1 − α − β, and whether it is known or estimated.
+
+        Returns
+        -------
+        dict
+            A short text under each heading.
+        """
         mixture, events = self.mixture, get_constraint(self.constraint).events
         noise = f"α = {mixture.alpha:.4g}, β = {mixture.beta:.4g}"
         if flips := self.flips:
@@ -211,7 +256,18 @@ class GapSetting:
         }
 
     def rates(self, rate1: EventRates, rate0: EventRates) -> Rates | None:
-        """A classifier's clean rates: numbers, or one for each event. None for the worst case."""
+        """Check a classifier's true rates, and pair them up for each gap of the criterion.
+
+        Parameters
+        ----------
+        rate1, rate0 : float, sequence of floats or None
+            The rate in true groups 1 and 0: one number, or one for each gap.
+
+        Returns
+        -------
+        tuple or None
+            `(rate1, rate0)` for each gap; None, which means the worst case, if both are None.
+        """
         if rate1 is None and rate0 is None:
             return None
         columns = []
@@ -226,7 +282,18 @@ class GapSetting:
         return tuple(zip(*columns, strict=True))
 
     def hardest_rates(self, count: int = 1) -> list[Rates]:
-        """The rates of the largest variance, then the next largest on a coarse grid."""
+        """Find the classifier's rates at which the corrected gap has the largest variance.
+
+        Parameters
+        ----------
+        count : int, default 1
+            How many to return. Those after the first are the worst on a coarse grid.
+
+        Returns
+        -------
+        list
+            Each item has `(rate1, rate0)` for each gap.
+        """
         return list(zip(*(_hardest(event, count) for event in self.events), strict=True))
 
 

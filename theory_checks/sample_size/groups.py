@@ -23,15 +23,27 @@ from .planning import check_margin, margin_afforded, rows_needed
 
 @dataclass(frozen=True, eq=False)
 class GroupPlan(Plan):
-    """`n` rows put every pair's corrected gap within `margin` in `confidence` of samples.
+    """The result of `plan_groups`. Print it to see the answer and its assumptions.
 
     Attributes
     ----------
     solved_for : {"n", "margin"}
-    rates : array of shape (events, groups)
-        The classifier's true rates; with `worst_case`, the hardest that were found.
-    limiting_group, limiting_pair
-        The pair whose gap has the largest variance, and the less precise group of that pair.
+        Which of the two is the answer.
+    setting : GroupSetting
+        The noise, the true groups' shares and the fairness criterion.
+    n : int
+        The number of rows.
+    margin : float
+        The largest error in any pair's corrected gap.
+    confidence : float
+        The share of samples in which all pairs are within the margin at once.
+    rates : ndarray of shape (gaps, groups)
+        The classifier's rate in each true group.
+    worst_case : bool
+        Whether no rates were given, so that `rates` are the worst that were found.
+    solution : Solution
+        How the answer was found: the `method`, the `probability` of success by that method, and the
+        `simulated` share of successes with its standard error.
     """
 
     solved_for: str
@@ -45,6 +57,7 @@ class GroupPlan(Plan):
 
     @property
     def groups(self) -> list[Hashable]:
+        """The groups' labels, from group 0 up."""
         return list(self.setting.noise.groups or range(len(self.setting.shares)))
 
     @cached_property
@@ -53,17 +66,19 @@ class GroupPlan(Plan):
 
     @property
     def standard_errors(self) -> Floats:
-        """Of each group's corrected rate, in the event where it is largest."""
+        """The standard error of each group's corrected rate; with several gaps, the largest."""
         return np.asarray(np.sqrt(np.diagonal(self._covariances, 0, 1, 2).max(axis=0)))
 
     @property
     def limiting_pair(self) -> list[Hashable]:
+        """The two groups whose gap has the largest variance, the less precise one first."""
         variances = pair_variances(self._covariances).max(axis=0) - np.eye(len(self.groups))
         pair = np.unravel_index(variances.argmax(), variances.shape)
         return [self.groups[a] for a in sorted(pair, key=lambda a: -self.standard_errors[a])]
 
     @property
     def limiting_group(self) -> Hashable:
+        """The less precise group of `limiting_pair`, which drives the answer."""
         return self.limiting_pair[0]
 
     def _limit(self) -> str:
@@ -180,37 +195,40 @@ def plan_groups(
     confidence: float = 0.95,
     method: str = "auto",
 ) -> GroupPlan:
-    """The rows that keep a margin for all pairs of groups at once, or the margin that rows keep.
+    """Find the rows that keep the gaps of all pairs of groups within a margin, or that margin.
 
     Parameters
     ----------
     noise : KnownNoise
-        Such as a MatrixNoise. Its `groups`, if it has any, name the groups.
-    shares : array of shape (groups,)
+        The noise, such as a `MatrixNoise`. Its `groups`, if it has any, name the groups.
+    shares : array_like of shape (groups,)
         The true groups' shares, in the noise's order.
     margin : float, optional
-        The largest error allowed in any pair's corrected gap.
+        The largest error allowed in any pair's corrected gap. Give this or `n`.
     n : int, optional
-        The number of rows, in place of `margin`.
-    rates : array of shape (groups,) or (events, groups), optional
+        The number of rows.
+    rates : array_like of shape (groups,) or (gaps, groups), optional
         The classifier's rate in each true group; by default the worst case.
-    constraint : str
-        The gap to measure.
-    label_rates : array of shape (groups,), optional
-        P(Y=1) in each true group, for a constraint within a label.
-    confidence : float
-        The share of samples in which no pair may miss.
-    method : {"auto", "normal"}
-        "auto" replaces the normal approximation where a simulation contradicts it. Two groups
-        get the answer of `rows_needed`, and take its other methods too.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    label_rates : array_like of shape (groups,), optional
+        P(Y=1) in each true group, for a criterion that conditions on the label.
+    confidence : float, default 0.95
+        The share of samples in which all pairs must be within the margin at once.
+    method : {"auto", "normal"}, default "auto"
+        "auto" replaces the normal approximation by a simulation where the two disagree. Two groups
+        get the answer of `rows_needed`, and may use its other methods too.
 
     Returns
     -------
     GroupPlan
+        Its `n` or `margin` is the answer, and `limiting_group` is the group that drives it.
 
     Examples
     --------
     >>> from fairnoise.simulator import MatrixNoise
+    >>> from fairnoise.theory_checks import plan_groups
     >>> noise = MatrixNoise.from_epsilon(2.0, 3, groups=["a", "b", "c"])
     >>> plan_groups(noise, [0.6, 0.1, 0.3], margin=0.05).limiting_group
     'b'

@@ -11,6 +11,7 @@ import numpy as np
 
 from fairnoise._core.checks import check_count, check_instance, check_positive, check_rate
 from fairnoise._core.errors import InputError
+from fairnoise._core.keywords import checks_keywords
 
 from .count_draws import MAX_ROWS, simulated_miss
 from .deviation import BOUNDS, METHODS, check_method, miss_probability
@@ -87,12 +88,11 @@ def _plan(
     pose: Pose,
     start: Any,
     limit: float,
-    *,
-    confidence: float = 0.95,
-    rate1: EventRates = None,
-    rate0: EventRates = None,
-    method: str = "auto",
-    vc_dimension: int | None = None,
+    confidence: float,
+    rate1: EventRates,
+    rate0: EventRates,
+    method: str,
+    vc_dimension: int | None,
 ) -> SamplePlan:
     dimension = check_method(method, vc_dimension, ("auto", *METHODS))
     level = 1 - float(check_rate("confidence", confidence, strict=True))
@@ -152,43 +152,171 @@ def check_margin(margin: float) -> float:
     return float(margin)
 
 
-def rows_needed(setting: GapSetting, margin: float, **options: Any) -> SamplePlan:
-    """The rows that put the corrected gap within `margin` of the clean one.
+@checks_keywords
+def rows_needed(
+    setting: GapSetting,
+    margin: float,
+    *,
+    confidence: float = 0.95,
+    rate1: EventRates = None,
+    rate0: EventRates = None,
+    method: str = "auto",
+    vc_dimension: int | None = None,
+) -> SamplePlan:
+    """Find how many rows put a fixed classifier's corrected gap within a margin of the true gap.
 
     Parameters
     ----------
-    confidence : the share of samples in which it must; 0.95 by default.
-    rate1, rate0 : the classifier's clean rates, as in `deviation_probability`; by default the
-        worst case.
-    method : "auto" sums exactly where that is quick. Else it takes the normal approximation, and
-        searches by simulation if a simulation contradicts that. Or any method
-        of `deviation_probability`, with its `vc_dimension`.
+    setting : GapSetting
+        The noise, the groups' shares and the fairness criterion.
+    margin : float
+        The largest error allowed in the corrected gap, such as 0.05 for five percentage points.
+    confidence : float, default 0.95
+        The share of samples in which the error must be within the margin.
+    rate1, rate0 : float or pair of floats, optional
+        The classifier's rate in true groups 1 and 0, such as its selection rate for demographic
+        parity. For equalized odds each may be a pair, for Y=1 and Y=0. By default the plan is for
+        the worst case.
+    method : {"auto", "exact", "normal", "hoeffding", "bernstein", "vc"}, default "auto"
+        "auto" computes the exact probability where that is quick. Otherwise it uses the normal
+        approximation, or a simulation if that shows the approximation to be too optimistic. The
+        others are as in `deviation_probability`.
+    vc_dimension : int, optional
+        The VC dimension of the class of classifiers, for the method "vc" only.
+
+    Returns
+    -------
+    SamplePlan
+        Its `n` is the answer, if `feasible` is True.
+
+    See Also
+    --------
+    fairnoise.run_learned : The same question for a classifier trained on the sample.
+
+    References
+    ----------
+    Lamy, Zhong, Menon and Verma (2019), "Noise-tolerant fair classification", NeurIPS.
 
     Examples
     --------
     >>> from fairnoise.simulator import MCNoise
+    >>> from fairnoise.theory_checks import GapSetting, rows_needed
     >>> rows_needed(GapSetting(MCNoise(0.1, 0.2, 0.4)), 0.05, rate1=0.6, rate0=0.4).n
     3199
     """
     check_instance("setting", setting, GapSetting)
     margin = check_margin(margin)
-    return _plan(
-        "n", lambda n: (setting, n, margin) if n else None, 1000, int(MAX_SEARCH), **options
-    )
+
+    def pose(n: int) -> Question | None:
+        return (setting, n, margin) if n else None
+
+    return _plan("n", pose, 1000, int(MAX_SEARCH), confidence, rate1, rate0, method, vc_dimension)
 
 
-def margin_afforded(setting: GapSetting, n: int, **options: Any) -> SamplePlan:
-    """The least margin that `n` rows keep, with the options of `rows_needed`."""
+@checks_keywords
+def margin_afforded(
+    setting: GapSetting,
+    n: int,
+    *,
+    confidence: float = 0.95,
+    rate1: EventRates = None,
+    rate0: EventRates = None,
+    method: str = "auto",
+    vc_dimension: int | None = None,
+) -> SamplePlan:
+    """Find the smallest margin of error in the corrected gap that a number of rows achieves.
+
+    Parameters
+    ----------
+    setting : GapSetting
+        The noise, the groups' shares and the fairness criterion.
+    n : int
+        The number of rows, in both groups together.
+    confidence : float, default 0.95
+        The share of samples in which the error must be within the margin.
+    rate1, rate0 : float or pair of floats, optional
+        The classifier's rate in true groups 1 and 0, such as its selection rate for demographic
+        parity. For equalized odds each may be a pair, for Y=1 and Y=0. By default the plan is for
+        the worst case.
+    method : {"auto", "exact", "normal", "hoeffding", "bernstein", "vc"}, default "auto"
+        "auto" computes the exact probability where that is quick. Otherwise it uses the normal
+        approximation, or a simulation if that shows the approximation to be too optimistic. The
+        others are as in `deviation_probability`.
+    vc_dimension : int, optional
+        The VC dimension of the class of classifiers, for the method "vc" only.
+
+    Returns
+    -------
+    SamplePlan
+        Its `margin` is the answer, if `feasible` is True.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import MCNoise
+    >>> from fairnoise.theory_checks import GapSetting, margin_afforded
+    >>> setting = GapSetting(MCNoise(0.1, 0.2, 0.4))
+    >>> round(margin_afforded(setting, 3200, method="normal").margin, 3)
+    0.051
+    """
     check_instance("setting", setting, GapSetting)
     n = check_count("n", n)
-    return _plan("margin", lambda margin: (setting, n, margin), 2.0, MAX_SEARCH, **options)
+
+    def pose(margin: float) -> Question:
+        return setting, n, margin
+
+    return _plan("margin", pose, 2.0, MAX_SEARCH, confidence, rate1, rate0, method, vc_dimension)
 
 
-def noise_afforded(setting: GapSetting, n: int, margin: float, **options: Any) -> SamplePlan:
-    """The most symmetric noise under which `n` rows keep `margin`.
+@checks_keywords
+def noise_afforded(
+    setting: GapSetting,
+    n: int,
+    margin: float,
+    *,
+    confidence: float = 0.95,
+    rate1: EventRates = None,
+    rate0: EventRates = None,
+    method: str = "auto",
+    vc_dimension: int | None = None,
+) -> SamplePlan:
+    """Find the most symmetric noise under which a number of rows still achieves a margin.
 
-    The setting's noise says only of which kind: α = β for an MCNoise, and for flips equal rates,
-    whose `epsilon` is the most privacy. The options are those of `rows_needed`.
+    Parameters
+    ----------
+    setting : GapSetting
+        The groups' shares and the fairness criterion. Only the type of its noise matters: an
+        `MCNoise` asks for α = β, and flip rates ask for ρ₊ = ρ₋, whose `epsilon` is then the
+        strongest privacy that you can afford.
+    n : int
+        The number of rows, in both groups together.
+    margin : float
+        The largest error allowed in the corrected gap, such as 0.05 for five percentage points.
+    confidence : float, default 0.95
+        The share of samples in which the error must be within the margin.
+    rate1, rate0 : float or pair of floats, optional
+        The classifier's rate in true groups 1 and 0, such as its selection rate for demographic
+        parity. For equalized odds each may be a pair, for Y=1 and Y=0. By default the plan is for
+        the worst case.
+    method : {"auto", "exact", "normal", "hoeffding", "bernstein", "vc"}, default "auto"
+        "auto" computes the exact probability where that is quick. Otherwise it uses the normal
+        approximation, or a simulation if that shows the approximation to be too optimistic. The
+        others are as in `deviation_probability`.
+    vc_dimension : int, optional
+        The VC dimension of the class of classifiers, for the method "vc" only.
+
+    Returns
+    -------
+    SamplePlan
+        Its `setting.noise` is the answer, if `feasible` is True.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import MCNoise
+    >>> from fairnoise.theory_checks import GapSetting, noise_afforded
+    >>> setting = GapSetting(MCNoise(0.0, 0.0, 0.5))
+    >>> plan = noise_afforded(setting, 10_000, 0.05, method="normal")
+    >>> round(plan.setting.noise.alpha, 3)
+    0.304
     """
     check_instance("setting", setting, GapSetting)
     n, margin = check_count("n", n), check_margin(margin)
@@ -200,4 +328,4 @@ def noise_afforded(setting: GapSetting, n: int, margin: float, **options: Any) -
         except InputError:  # No population shows the given share of group 1 under this much noise.
             return None
 
-    return _plan("noise", pose, 1.0, 1.0, **options)
+    return _plan("noise", pose, 1.0, 1.0, confidence, rate1, rate0, method, vc_dimension)

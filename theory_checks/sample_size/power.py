@@ -76,15 +76,25 @@ class GapTest:
 
 @dataclass(frozen=True)
 class PowerPlan(Plan):
-    """With `n` rows and a true gap of `gap`, the test succeeds with the probability `power`.
+    """The result of `plan_power`. Print it to see the answer and its assumptions.
 
     Attributes
     ----------
     solved_for : {"n", "power", "gap"}
+        Which of the three is the answer.
+    test : GapTest
+        The test, with its `setting`, its `level` and any tolerance `tau`.
+    n : int
+        The number of rows.
+    power : float
+        The probability that the test succeeds.
     rate1, rate0 : float
-        The classifier's rates in the true groups, whose difference is `gap`.
+        The classifier's rates in the true groups. `gap` is their difference.
     centred : bool
-        Whether no rate was given, so that they lie either side of ½.
+        Whether no rate was given, so that they were placed either side of ½.
+    solution : Solution
+        How the answer was found: the `method`, the `probability` of success by that method, and the
+        `simulated` share of successes with its standard error.
     """
 
     solved_for: str
@@ -220,35 +230,44 @@ def plan_power(
     confidence: float = 0.95,
     method: str = "auto",
 ) -> PowerPlan:
-    """Give two of the gap, the power and the rows, and get the third.
+    """Plan a test of the gap: give two of the gap, the power and the rows, and get the third.
+
+    Without `tau`, the test detects a gap, by a pooled z-test of the observed groups. With `tau`, it
+    shows that the gap is within ±τ, by two one-sided z-tests of the corrected gap.
 
     Parameters
     ----------
     setting : GapSetting
-        The noise, the groups' shares, and a constraint that has one gap.
+        The noise, the groups' shares, and a fairness criterion that has one gap.
     gap : float, optional
-        The true gap, group 1 minus group 0. With `tau` it is 0, unless it is the answer.
+        The true gap, group 1 minus group 0. With `tau` it defaults to 0, unless it is the answer.
     power : float, optional
-        The share of samples in which the test must succeed; 0.8 if the rows are the answer.
+        The probability that the test succeeds; 0.8 by default if the rows are the answer.
     n : int, optional
         The number of rows, in both groups together.
     tau : float, optional
-        Show that the gap is within ±τ, in place of detecting it.
+        The tolerance that the gap is to be shown within.
     rate1, rate0 : float, optional
-        The classifier's rate in either true group. Both together state the gap. By default they
+        The classifier's rate in true groups 1 and 0. Giving both states the gap. By default they
         are centred on ½, where the variance is about the largest.
-    confidence : float
+    confidence : float, default 0.95
         One minus the level of the two-sided test, or with `tau` of each one-sided test.
-    method : {"auto", "normal"}
-        "auto" replaces the normal approximation where a simulation contradicts it.
+    method : {"auto", "normal"}, default "auto"
+        "auto" replaces the normal approximation by a simulation where the two disagree.
 
     Returns
     -------
     PowerPlan
+        Its `n`, `power` and `gap` are the two that you gave and the answer.
+
+    References
+    ----------
+    Schuirmann (1987), for the two one-sided tests.
 
     Examples
     --------
     >>> from fairnoise.simulator import MCNoise
+    >>> from fairnoise.theory_checks import GapSetting, plan_power
     >>> plan_power(GapSetting(MCNoise(0.0, 0.0, 0.5)), gap=0.1, power=0.8).n
     783
     """

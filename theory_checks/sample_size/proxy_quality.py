@@ -18,19 +18,36 @@ LABEL_TERMS, PROBABILITY_TERMS = 2, 3
 
 @dataclass(frozen=True, eq=False)
 class ProxyQuality:
-    """The joint law of a proxy, the outcome and the true group, as weighted rows.
+    """The joint distribution of a proxy, the outcome and the true group, as weighted rows.
 
-    `fairnoise.read_proxy_pilot` makes one from a pilot table.
+    `fairnoise.read_proxy_pilot` makes one from a pilot table, and `plan_validation` takes it.
 
     Attributes
     ----------
-    mass, stratum, outcome, true, guess : array of shape (rows,)
-        Each row's weight; its range of the proxy, as a position in `strata`; its outcome; its
-        true group; and P(A=1) as guessed from the proxy and the outcome.
+    mass : ndarray of shape (rows,)
+        Each row's weight.
+    stratum : ndarray of shape (rows,)
+        Each row's proxy value or range, as a position in `strata`.
+    outcome : ndarray of shape (rows,)
+        The value, 0 or 1, that the criterion averages; 2 for a row that it leaves out.
+    true : ndarray of shape (rows,)
+        The true group.
+    guess : ndarray of shape (rows,)
+        P(A=1), as predicted from the proxy and the outcome.
+    strata : tuple of str
+        The proxy's values or ranges, in words.
+    constraint : str
+        The fairness criterion.
+    terms : int
+        The number of coefficients that fitting `guess` takes for each outcome.
+    facts : dict
+        The assumptions, in words.
     setting : GapSetting or None
-        The noise that would be assumed if no row were validated, where there is one.
+        The noise that would be assumed if no row were validated, if the proxy gives one.
     pilot_rows : int or None
-        The size of the pilot, if the law was estimated from one.
+        The size of the pilot, if there was one.
+    bias : float or None
+        The error, on the pilot, of the gap corrected for the noise in `setting`.
     """
 
     mass: Floats
@@ -49,7 +66,20 @@ class ProxyQuality:
 
     @classmethod
     def from_noise(cls, setting: GapSetting, rate1: float, rate0: float) -> Self:
-        """Labels with the setting's noise, which says nothing more about the outcome."""
+        """Describe noisy groups whose errors depend on the true group alone.
+
+        Parameters
+        ----------
+        setting : GapSetting
+            The noise, the groups' shares, and a fairness criterion that has one gap.
+        rate1, rate0 : float
+            The classifier's rates in true groups 1 and 0.
+
+        Returns
+        -------
+        ProxyQuality
+            The exact joint distribution.
+        """
         share = setting.mixture.noisy_rate or 0.0
         joint = setting.mixture.joint(np.array([1 - share, share]))
         true, stratum = np.divmod(np.arange(4), 2)
@@ -74,9 +104,19 @@ class ProxyQuality:
         return blind.with_rates(np.array([rate0, rate1]), inside)
 
     def with_rates(self, rates: Floats, inside: Floats) -> Self:
-        """Add outcomes that depend on the true group alone, to rows whose guess ignores them.
+        """Add outcomes that depend on the true group alone, to rows that have none yet.
 
-        True group a is in the event with the chance `inside[a]`, and has the rate `rates[a]`.
+        Parameters
+        ----------
+        rates : ndarray of shape (2,)
+            The classifier's rates in true groups 0 and 1.
+        inside : ndarray of shape (2,)
+            The share of each true group that the criterion looks at.
+
+        Returns
+        -------
+        ProxyQuality
+            A copy with one row for each outcome of each old row.
         """
         chances = np.array([inside * (1 - rates), inside * rates, 1 - inside])
         one, zero = np.outer(chances[:, 1], self.guess), np.outer(chances[:, 0], 1 - self.guess)
@@ -91,7 +131,7 @@ class ProxyQuality:
 
     @property
     def sizes(self) -> Floats:
-        """Each true group's share of all rows that is in the event."""
+        """For each true group, the share of all rows that are in it and that the criterion uses."""
         return np.bincount(self.true, self.mass * (self.outcome != OUTSIDE), 2).astype(float)
 
     @property
@@ -100,6 +140,18 @@ class ProxyQuality:
         return np.asarray(np.bincount(self.true, self.mass * (self.outcome == 1), 2) / self.sizes)
 
     def outcome_words(self, outcome: int) -> str:
+        """Describe an outcome in words.
+
+        Parameters
+        ----------
+        outcome : {0, 1, 2}
+            A value of the attribute `outcome`.
+
+        Returns
+        -------
+        str
+            Such as "label 1, predicted 0".
+        """
         rule = get_constraint(self.constraint)
         (label,) = rule.labels
         if label is None:

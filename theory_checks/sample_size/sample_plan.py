@@ -9,16 +9,38 @@ from .plan import METHOD_NAMES, Plan, per_cent
 
 @dataclass(frozen=True)
 class SamplePlan(Plan):
-    """`n` rows in `setting` put the corrected gap within `margin` in `confidence` of samples.
+    """The result of `rows_needed`, `margin_afforded` or `noise_afforded`.
+
+    With `n` rows in `setting`, the corrected gap is within `margin` of the true gap in the share
+    `confidence` of samples. Print it to see the answer and its assumptions.
 
     Attributes
     ----------
-    solved_for : "n", "margin" or "noise".
-    feasible : False if no value of that is enough. The other fields then describe the value at
-        which the search began.
-    rates : the classifier's (rate1, rate0) in each event; None for a bound that holds for all.
-    probability : the probability of a miss there, by `method`.
-    simulated : unless exact or a bound, the share of simulated misses and its standard error.
+    solved_for : {"n", "margin", "noise"}
+        Which of the three is the answer.
+    feasible : bool
+        False if there is no answer. The other fields then describe where the search began.
+    setting : GapSetting
+        The noise, the groups' shares and the fairness criterion.
+    n : int
+        The number of rows.
+    margin : float
+        The largest error in the corrected gap.
+    confidence : float
+        The share of samples that must be within the margin.
+    method : str
+        The method that gave the answer: one of `deviation_probability`, or "simulation".
+    rates : tuple or None
+        The classifier's `(rate1, rate0)` for each gap; None for a bound that holds for all rates.
+    worst_case : bool
+        Whether no rates were given, so that the plan is for the worst ones.
+    probability : float
+        The probability, by `method`, of an error beyond the margin.
+    vc_dimension : int or None
+        As given for the method "vc".
+    simulated : tuple of float or None
+        If the answer was checked by simulation, the share of samples beyond the margin and its
+        Monte Carlo standard error.
     """
 
     solved_for: str

@@ -91,16 +91,31 @@ class Cells:
 
 @dataclass(frozen=True, eq=False)
 class ValidationPlan(Plan):
-    """`n` rows, with `n_validated` validated on average, keep `margin` at the least `cost`.
+    """The result of `plan_validation`. Print it to see the design and its assumptions.
 
     Attributes
     ----------
+    n : int
+        The number of rows to collect.
+    n_validated : int
+        The expected number of them whose true group is obtained.
+    cost : float
+        The expected total cost.
     chances : list of dict
         Which rows to validate: for each `proxy` and `outcome`, the `share` of all rows that have
-        them, and the `chance` with which to draw each of those.
+        them, and the probability (`chance`) with which to validate each such row.
     alternatives : dict
-        The `n`, `n_validated` and `cost` of "equal_chances", of validating "all", and of
-        validating "none". The last corrects for known noise, and is None where there is no such.
+        The `n`, `n_validated` and `cost` of three simpler designs: "equal_chances" for every row,
+        validating "all", and validating "none". The last assumes that the noise is known, and is
+        None if the proxy gives no usable flip rates.
+    margin, confidence, cost_noisy, cost_true : float
+        As given to `plan_validation`.
+    quality : ProxyQuality
+        What was assumed about the proxy.
+    cells : Cells
+        The combinations of proxy and outcome, from which `chances` is made.
+    cell_chances : ndarray
+        The probability of validation in each of those.
     """
 
     quality: ProxyQuality
@@ -235,28 +250,40 @@ def plan_validation(
     rate0: float | None = None,
     confidence: float = 0.95,
 ) -> ValidationPlan:
-    """The cheapest two-phase design that keeps a margin, beside validating all rows or none.
+    """Find the cheapest two-phase design: how many rows to collect, and which to validate.
+
+    To validate a row is to obtain its true group. The gap is then estimated by the method
+    "two_phase" of `estimate_gap`.
 
     Parameters
     ----------
     proxy : GapSetting or ProxyQuality
-        The noise that the recorded groups are expected to have, or what a pilot says of them.
+        The noise that the recorded groups are expected to have, or the result of
+        `fairnoise.read_proxy_pilot`.
     margin : float
-        The largest error allowed in the gap.
-    cost_noisy, cost_true : float
-        The cost of a row with its proxy, and the further cost of learning its true group.
+        The largest error allowed in the corrected gap, such as 0.05 for five percentage points.
+    cost_noisy : float
+        The cost of one row with its proxy.
+    cost_true : float
+        The further cost of validating one row.
     rate1, rate0 : float, optional
-        With a GapSetting, the classifier's rates in the true groups; ½ by default.
-    confidence : float
-        The share of samples that must keep the margin.
+        With a `GapSetting`, the classifier's rates in true groups 1 and 0; ½ by default.
+    confidence : float, default 0.95
+        The share of samples in which the error must be within the margin.
 
     Returns
     -------
     ValidationPlan
+        The design and its cost, beside those of validating all rows or none.
+
+    References
+    ----------
+    Neyman (1938), for the allocation; Robins, Rotnitzky and Zhao (1994), for the estimator.
 
     Examples
     --------
     >>> from fairnoise.simulator import MCNoise
+    >>> from fairnoise.theory_checks import GapSetting, plan_validation
     >>> setting = GapSetting(MCNoise(0.1, 0.1, 0.5))
     >>> plan = plan_validation(setting, 0.05, cost_noisy=1, cost_true=20)
     >>> plan.cost < plan.alternatives["all"].cost

@@ -15,7 +15,7 @@ class InputError(ValueError):
 
 
 class FairnoiseWarning(UserWarning):
-    """A result was produced, and there is a reason to distrust it."""
+    """A result was produced, but there is a reason to distrust it."""
 
 
 def warn(message: str, category: type[Warning] = FairnoiseWarning) -> None:

@@ -1,10 +1,10 @@
 """A user's estimators beside the field."""
 
+import dataclasses
 import itertools
 import math
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from fairnoise._core.arguments import check_text
 from fairnoise._core.checks import check_count, check_path, check_switch
 from fairnoise._core.errors import InputError, warn
+from fairnoise._core.keywords import checks_keywords
 from fairnoise.benchmarks import Plugin, Study, read_study, run_study
 from fairnoise.benchmarks.kinds.estimator import estimates_only_the_scale
 from fairnoise.benchmarks.spec.plan import make_plan
@@ -30,6 +31,7 @@ TRIAL = {"separation": 3.0, "n": 500, "alpha": 0.15, "beta": 0.15}
 TRIAL_ROWS_A_GROUP = 200
 
 
+@checks_keywords
 def bench(
     estimator: Any = (),
     out: str | os.PathLike[str] = "bench",
@@ -38,30 +40,83 @@ def bench(
     study: Study | str | os.PathLike[str] | None = None,
     replicates: int | None = None,
     full: bool = False,
-    **options: Any,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    retry: bool = False,
+    replace: bool = False,
+    progress: bool = True,
+    command: str | None = None,
 ) -> Report:
-    """Benchmark noise estimators, and write `out`/report.html.
+    """Benchmark estimators of the noise rates against the built-in ones, and write a report.
+
+    Every estimator gets the same samples. Only the replicates that `out` lacks are computed, so
+    adding an estimator to a finished folder runs that estimator alone.
 
     Parameters
     ----------
-    estimator : a class, an instance, a function, FILE.py:NAME or an entry point's name; a list of
-        them; or a dict from the labels to show to them. Left out, the field runs alone. One whose
-        result is a MatrixNoise also meets the problems with three groups or more.
-    against : the estimators to compare with, in place of the whole field.
-    study : problems of your own, as a study of the kind "estimator".
-    replicates, full : the samples of each problem; `full` takes the publication size.
-    options : those of `fairnoise.run`. Only the rows that `out` lacks are computed. With
-        `workers=0` nothing can stop a row, so the built-in problems run without their time limit.
+    estimator : class, instance, callable, str, list or dict, optional
+        Your estimator: a function of `(X, a_noisy)` that returns the noise, or an object whose
+        `fit` stores it as `noise_`. A string is "FILE.py:NAME" or the name of an installed
+        estimator. Give a list for several, or a dict whose keys are the labels to show. One that
+        returns a `MatrixNoise` is also run on the problems with three or more groups. By default
+        only the built-in estimators run.
+    out : path, default "bench"
+        The folder for the results and for report.html.
+    against : sequence, optional
+        The estimators to compare with; by default all the built-in ones.
+    study : Study or path, optional
+        Your own problems, as a study of the kind "estimator"; by default the built-in problems.
+        With `workers=0` the built-in problems run without their time limit.
+    replicates : int, optional
+        The number of samples for each problem; by default the study's own.
+    full : bool, default False
+        Use the study file's larger size, meant for publication.
+    workers : int, optional
+        The number of worker processes; by default one for each core. With 0 the replicates run in
+        this process, where a debugger can follow them but nothing stops a hang or a crash.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then run the replicates.
+    retry : bool, default False
+        Run the stored replicates that failed again.
+    replace : bool, default False
+        If your own code in the study has changed since results were stored, discard those results
+        and compute them again. By default that is an error.
+    progress : bool, default True
+        Show a progress bar on standard error.
+    command : str, optional
+        The command that reproduces the run, to be shown in the report.
+
+    Returns
+    -------
+    Report
+        Its `path` is that of report.html, and `ok` is False if a check or a replicate failed.
+        Printed, it gives the main findings.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from fairnoise import bench
+    >>> from fairnoise.benchmarks import Study
+    >>> from fairnoise.simulator import MCNoise
+    >>> def guess(X, a_noisy):
+    ...     return MCNoise(0.1, 0.1)
+    >>> problems = Study("estimator", {"n": 300, "alpha": 0.2, "beta": 0.1}, replicates=2)
+    >>> with TemporaryDirectory() as folder:
+    ...     report = bench(
+    ...         guess, folder, against=["menon"], study=problems, workers=0, progress=False
+    ...     )
+    >>> report.ok
+    True
     """
     out = check_path("out", out)
-    if options.get("workers") is not None:
-        check_count("workers", options["workers"], minimum=0)
-    check_text("scheduler", options.get("scheduler"), optional=True)
+    if workers is not None:
+        check_count("workers", workers, minimum=0)
+    check_text("scheduler", scheduler, optional=True)
     design = _design(study, check_switch("full", full))
     if replicates is not None:
-        design = replace(design, replicates=replicates)
-    if study is None and options.get("workers") == 0:
-        design = replace(design, time_limit=None)
+        design = dataclasses.replace(design, replicates=replicates)
+    if study is None and workers == 0:
+        design = dataclasses.replace(design, time_limit=None)
     own: list[Any]
     if isinstance(estimator, dict):
         own = [Plugin.of(value, label) for label, value in estimator.items()]
@@ -73,7 +128,19 @@ def bench(
         raise InputError("against must list estimators; got None among them")
     if against is None:
         field += [name for name in _named_in_cases(design) if name not in field]
-    return run(_matched(design, field, own, options), out, **options)
+    trial_place: dict[str, Any] = (
+        {"scheduler": scheduler} if scheduler else {"workers": 0 if workers == 0 else 1}
+    )
+    return run(
+        _matched(design, field, own, trial_place),
+        out,
+        workers=workers,
+        scheduler=scheduler,
+        retry=retry,
+        replace=replace,
+        progress=progress,
+        command=command,
+    )
 
 
 def _listed(values: Any) -> list[Any]:
@@ -106,11 +173,11 @@ def _design(study: Study | str | os.PathLike[str] | None, full: bool) -> Study:
     wanted = REAL_TABLES + (REGROUPED_TABLES if full else ())
     if study is None and (tables := [name for name in wanted if dataset_available(name)]):
         real = {**design.cases[-1], "population": tables, "track": "downloaded"}
-        design = replace(design, cases=[*design.cases, real])
+        design = dataclasses.replace(design, cases=[*design.cases, real])
     return design
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class _Reach:
     """Whether an estimator meets problems with two groups, and problems with more."""
 
@@ -121,12 +188,12 @@ class _Reach:
         return self.two if n_groups == 2 else self.many
 
 
-def _matched(design: Study, field: list[Any], own: list[Any], options: dict[str, Any]) -> Study:
+def _matched(design: Study, field: list[Any], own: list[Any], place: dict[str, Any]) -> Study:
     """The design in which each problem has the estimators that can serve its number of groups."""
     problems = list(_by_number_of_groups(design))
     fewest = min((k for _, k in problems if k > 2), default=None)
     entrants = [*field, *own]
-    reaches = [_reach(value, design, fewest, options) for value in entrants]
+    reaches = [_reach(value, design, fewest, place) for value in entrants]
     for value, reach in list(zip(entrants, reaches, strict=True))[len(field) :]:
         if not any(reach.meets(k) for _, k in problems):
             raise InputError(
@@ -140,7 +207,7 @@ def _matched(design: Study, field: list[Any], own: list[Any], options: dict[str,
     ]
     if not cases:
         raise InputError("no estimator in `against` serves the problems' number of groups")
-    return replace(design, cases=cases)
+    return dataclasses.replace(design, cases=cases)
 
 
 def _by_number_of_groups(design: Study) -> Iterator[tuple[dict[str, Any], int]]:
@@ -150,11 +217,11 @@ def _by_number_of_groups(design: Study) -> Iterator[tuple[dict[str, Any], int]]:
         axes = [axis for axis in ("population", "n_groups") if axis in given]
         for values in itertools.product(*(_listed(given[axis]) or [[]] for axis in axes)):
             part = {**case, **dict(zip(axes, values, strict=True))}
-            probe = replace(design, cases=[part | {"estimator": "matrix_constant"}])
+            probe = dataclasses.replace(design, cases=[part | {"estimator": "matrix_constant"}])
             yield part, population_of(make_plan(probe).job.scenarios[0].loaded()).n_groups
 
 
-def _reach(value: Any, design: Study, many: int | None, options: dict[str, Any]) -> _Reach:
+def _reach(value: Any, design: Study, many: int | None, place: dict[str, Any]) -> _Reach:
     """Which problems an estimator meets. A user's is tried, on two groups and on `many`.
 
     One whose result has the wrong shape is refused; a run records any other failure.
@@ -162,13 +229,13 @@ def _reach(value: Any, design: Study, many: int | None, options: dict[str, Any])
     if _is_name(value) and value in (*names(installed=False), *MATRIX_FIELD):
         return _Reach(value not in MATRIX_FIELD, value in MATRIX_FIELD)
     value = value if _is_name(value) else Plugin.of(value, base=design.base)
-    first = _try_out(TRIAL | {"estimator": value}, design, options)
+    first = _try_out(TRIAL | {"estimator": value}, design, place)
     # One that answers with α and β never sees a third group.
     may_serve_more = first["status"] == "raised" or not math.isnan(first["flip_error"])
     loaded = value if _is_name(value) else value.load()
     if many is not None and may_serve_more and not estimates_only_the_scale(loaded):
         problem = {"population": "many_groups", "n_groups": many, "n": TRIAL_ROWS_A_GROUP * many}
-        second = _try_out(problem | {"epsilon": 3.0, "estimator": value}, design, options)
+        second = _try_out(problem | {"epsilon": 3.0, "estimator": value}, design, place)
         if second["status"] == "ok":
             return _Reach(first["status"] == "ok", True)
         if first["status"] == "ok" and not _wrong_shape(second):
@@ -181,13 +248,9 @@ def _reach(value: Any, design: Study, many: int | None, options: dict[str, Any])
     return _Reach(True, False)
 
 
-def _try_out(grid: dict[str, Any], design: Study, options: dict[str, Any]) -> Any:
+def _try_out(grid: dict[str, Any], design: Study, place: dict[str, Any]) -> Any:
     """One row, run on a worker so that an estimator that hangs or crashes cannot take us along."""
     trial = Study("estimator", grid, replicates=1, time_limit=design.time_limit)
-    workers = 0 if options.get("workers") == 0 else 1
-    place = (
-        {"scheduler": options["scheduler"]} if options.get("scheduler") else {"workers": workers}
-    )
     return run_study(trial, progress=False, **place).table.iloc[0]
 
 

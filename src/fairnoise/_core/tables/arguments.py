@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, unknown, warn
+from ..errors import InputError, warn
 
 
 def check_values(name: str, values: object, *, single: bool = False) -> list[Any]:
@@ -45,14 +45,6 @@ class TableFormat:
             raise InputError(f"decimal must be '.' or ','; got {self.decimal!r}")
         missing = () if self.missing is None else self.missing
         object.__setattr__(self, "missing", tuple(check_values("missing", missing, single=True)))
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> TableFormat:
-        """The format from the keywords that a public function does not name itself."""
-        names = [field.name for field in fields(cls)]
-        if strangers := [name for name in options if name not in names]:
-            raise unknown("option for reading a table:", strangers[0], names)
-        return cls(**options)
 
     def warn_of_unused(self, kind: str) -> None:
         """Warn of an option that a table of this kind has no use for."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from fairnoise._core.checks import check_number, check_path, check_positive, check_rate
 from fairnoise._core.errors import InputError, warn
+from fairnoise._core.keywords import checks_keywords
 from fairnoise._core.tables import TableFormat, check_values
 from fairnoise.simulator.measures.measure import Measure
 from fairnoise.simulator.measures.registry import get_measure
@@ -98,6 +99,7 @@ def _conclude(
     )
 
 
+@checks_keywords
 def audit(
     table: Any,
     *,
@@ -131,7 +133,10 @@ def audit(
     sheet: str | None = None,
     missing: str | Sequence[str] = (),
 ) -> Audit:
-    """Estimate the gap between the true groups from a file or a data frame.
+    """Estimate the fairness gap between the true groups, from a file or a data frame.
+
+    Say what is known of the groups: noisy groups with their noise rates, a proxy's probabilities,
+    repeated readings, or the true group of some rows (the validated rows).
 
     Parameters
     ----------
@@ -142,16 +147,19 @@ def audit(
     group : str or list of str, optional
         The column of observed groups. Several columns stand for their intersections.
     group_proba : str, list of str or data frame, optional
-        In place of `group`, the probability of group 1, or a column for each group, which it names.
-        A frame, such as one from surgeo, has the table's rows in order. Per cents are recognised.
+        In place of `group`: the column with the probability of group 1, or one column for each
+        group, named after it. A data frame, such as one from surgeo, must have the table's rows in
+        order. Percentages are recognised.
     readings : list of str, optional
-        In place of `group`, three or more noisy readings of it.
+        In place of `group`: three or more columns, each a noisy reading of the group.
     true_group : str or list of str, optional
-        The true group of the validated rows, and missing elsewhere. Beside a noise or a method for
-        probabilities, these rows test what is assumed.
-    chance, strata : str, optional
-        The column of each row's chance of being validated, or one or more columns of its stratum.
-        By default all rows had the same chance.
+        The column with the true group of the validated rows, missing elsewhere. If you also state a
+        noise, or a method for probabilities, these rows are used to test its assumptions.
+    chance : str, optional
+        The column with each row's probability of being validated. By default all are equal.
+    strata : str or list of str, optional
+        In place of `chance`: the columns that define the strata within which rows were drawn for
+        validation.
     weight : str, optional
         The column of survey weights.
     method : str, optional
@@ -159,42 +167,61 @@ def audit(
         "threshold", "weighted", "linear", "birdie" or "bounds"; by default all are shown, with no
         verdict. With `readings`, "readings" (the default) or "readings_local".
     label : str, optional
-        The column of true outcomes, where the constraint needs them.
+        The column of true outcomes, for a criterion that needs them.
     threshold : float, optional
         A score at or above it counts as a decision of 1.
-    constraint : str
-        A constraint's name, "predictive_parity" or "calibration".
-    contrast : {"difference", "ratio"}
-        Group 1 minus group 0, or group 1 over group 0.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds", "error_rate", "predictive_parity" or "calibration".
+    contrast : {"difference", "ratio"}, default "difference"
+        Compare group 1 with group 0 by subtracting or by dividing.
     bins : int, optional
-        For calibration, the number of equal bins of the score; 5 by default.
-    noise : KnownNoise, path, fitted estimator or dict, optional
-        The noise in `group`; by default the table's side file. For intersections, a matrix over
-        them, or a dict with each column's flips. "validated" and "labelled_subset" stand for the
-        methods "two_phase" and "mutual_contamination".
-    rho_plus, rho_minus, alpha, beta, epsilon : float or (low, high), optional
-        In place of `noise`: flip rates, α and β, or the ε of randomised response.
+        For calibration, the number of bins of equal width for the score; 5 by default.
+    noise : KnownNoise, path, fitted estimator, dict or str, optional
+        The noise in `group`; by default it is read from the .noise.json file beside the table. For
+        intersections, give a matrix over them, or a dict with each column's flip rates. "validated"
+        and "labelled_subset" stand for the methods "two_phase" and "mutual_contamination".
+    rho_plus, rho_minus : float or (low, high), optional
+        In place of `noise`: the flip rates P(Ã=0 | A=1) and P(Ã=1 | A=0), or a range for each.
+    alpha, beta : float or (low, high), optional
+        In place of `noise`: the contamination rates P(A=0 | Ã=1) and P(A=1 | Ã=0).
+    epsilon : float or (low, high), optional
+        In place of `noise`: the ε of the randomised response that the groups went through.
     groups : sequence, optional
-        The groups' names, group 0 first. Asymmetric noise on words needs them.
-    positive : str or list of str
+        The groups' names, group 0 first. Needed if the groups are words and the noise is
+        asymmetric.
+    positive : str or list of str, optional
         The word that counts as 1 in the predictions, and the one in the labels.
-    confidence : float
-        The intervals' level.
+    confidence : float, default 0.95
+        The confidence level of the intervals.
     tau : float, optional
-        A tolerance, for a verdict: the largest gap allowed, or the least ratio.
+        A tolerance to give a verdict on: the largest gap allowed, or the smallest ratio.
     out : path, optional
-        A folder for report.html, with plots of the groups' rates and of the sensitivity.
-    delimiter, decimal, sheet, missing : str, optional
-        What settles an ambiguous file. `missing` gives more spellings of no value.
+        A folder for report.html, with plots of the groups' rates and of the sensitivity to noise.
+    delimiter : str, optional
+        The character between the fields of a text file; by default it is detected.
+    decimal : {".", ","}, optional
+        The decimal mark; by default it is detected.
+    sheet : str, optional
+        The sheet to read from an Excel workbook.
+    missing : str or list of str, optional
+        Further spellings of a missing value, such as "-99".
 
     Returns
     -------
     Audit
-        `estimate`, `low` and `high` are the gap and its interval, and `by_group` each group's rate.
+        `estimate`, `low` and `high` are the gap and its confidence interval, `by_group` is each
+        group's rate, and `verdict` is "within", "exceeds", "undecided" or None. Print it for a
+        summary, or call `to_dict()`.
+
+    See Also
+    --------
+    fairnoise.estimators.estimate_gap : The same estimates from arrays, with references.
 
     Examples
     --------
     >>> import pandas as pd
+    >>> from fairnoise import audit
     >>> hired = ["yes"] * 60 + ["no"] * 40 + ["yes"] * 46 + ["no"] * 54
     >>> table = pd.DataFrame({"hired": hired, "sex": ["m"] * 100 + ["f"] * 100})
     >>> found = audit(table, prediction="hired", group="sex", rho_plus=0.15, rho_minus=0.15)

@@ -15,6 +15,7 @@ import numpy as np
 from fairnoise._core.checks import Ints, check_count, check_path, check_positive, check_switch
 from fairnoise._core.errors import InputError, warn
 from fairnoise._core.files import atomic
+from fairnoise._core.keywords import checks_keywords
 from fairnoise._core.tables import Column, TableFormat, check_values, listing
 from fairnoise.simulator import save_noise
 from fairnoise.simulator.groups import MAX_GROUPS
@@ -110,6 +111,7 @@ def _check_target(source: Path | None, target: Path) -> None:
             raise InputError(f"{path} is a folder; give the name of the file to write")
 
 
+@checks_keywords
 def release(
     file: object,
     out: str | os.PathLike[str],
@@ -119,38 +121,67 @@ def release(
     groups: Sequence[Any] | None = None,
     seed: int | None = None,
     measure: bool = False,
-    **form: Any,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    missing: str | Sequence[str] = (),
 ) -> Release:
-    """Copy a table to a file, with its group column made ε-differentially private.
+    """Copy a table to a file, making its group column ε-differentially private.
 
-    Every other cell stays as typed. A title above the header and the file's metadata are left
-    out, and an index or row names that give the group away are refused.
+    The group column passes through randomised response, and every other cell is copied unchanged. A
+    title above the header and the file's metadata are left out, and an index or row names that
+    reveal the group are refused. The noise is saved in a .noise.json file beside the copy, where
+    `audit` finds it.
 
     Parameters
     ----------
     file : path or data frame
         Delimited text or Parquet, or a pandas, polars or Arrow table.
     out : path
-        The file to write. A file keeps its format, and a frame takes that of this name. A suffix
-        such as .gz compresses it.
+        The file to write. A file keeps its format, and a data frame takes the format of this name.
+        A suffix such as .gz compresses it.
     group : str
         The column to protect.
     epsilon : float
-        The privacy level; less is more private.
+        The privacy level ε; smaller is more private.
     groups : list, optional
-        All the groups that could occur. Reading them from the data is outside the guarantee.
+        All the groups that could occur. By default they are read from the data, and the guarantee
+        does not cover which groups occur.
     seed : int, optional
-        For tests only, since it voids the guarantee. By default the operating system's
-        randomness is used.
-    measure : bool
-        Also measure how well all else that is published predicts the group.
-    **form
-        `delimiter`, `decimal` and `missing`, for a file that is ambiguous.
+        For tests only, since it voids the guarantee. By default the operating system's randomness
+        is used.
+    measure : bool, default False
+        Also measure how well the rest of the published table predicts the true group.
+    delimiter : str, optional
+        The character between the fields of a text file; by default it is detected.
+    decimal : {".", ","}, optional
+        The decimal mark; by default it is detected.
+    sheet : str, optional
+        Accepted as in `audit`, but of no use here: an Excel workbook cannot be released.
+    missing : str or list of str, optional
+        Further spellings of a missing value. A row with a missing group is an error.
 
     Returns
     -------
     Release
-        The two files, the noise and any measurement.
+        `path` and `noise_path` are the two files, `noise` is the noise model, and `leak` is the
+        result of `measure`. Printed, it also says what the release does not protect.
+
+    References
+    ----------
+    Lamy, Zhong, Menon and Verma (2019), "Noise-tolerant fair classification", NeurIPS, section 4.5.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> import pandas as pd
+    >>> from fairnoise import release
+    >>> people = pd.DataFrame({"sex": ["f", "m"] * 50, "hired": [0, 0, 1, 1] * 25})
+    >>> with TemporaryDirectory() as folder:
+    ...     out = f"{folder}/public.csv"
+    ...     done = release(people, out, group="sex", groups=["f", "m"], epsilon=1.0)
+    >>> done.rows, round(done.noise.rho_plus, 3)
+    (100, 0.269)
     """
     epsilon, measure = float(check_positive("epsilon", epsilon)), check_switch("measure", measure)
     groups = None if groups is None else check_values("groups", groups)
@@ -158,7 +189,10 @@ def release(
     target = check_path("out", out)
     _check_target(path, target)
     source, column = open_source(
-        file if path is None else path, group, TableFormat.of(form), target
+        file if path is None else path,
+        group,
+        TableFormat(delimiter, decimal, sheet, missing),
+        target,
     )
     codes, names = _true_groups(column, groups)
 

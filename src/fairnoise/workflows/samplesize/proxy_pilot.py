@@ -94,30 +94,46 @@ def read_proxy_pilot(
     sheet: str | None = None,
     missing: Sequence[str] = (),
 ) -> ProxyQuality:
-    """Measure a proxy for two groups against the truth, for `theory_checks.plan_validation`.
+    """Measure how well a proxy predicts two true groups, on a pilot table that has both.
 
-    Only complete rows are used, and they are taken as a simple random sample.
+    Pass the result to `fairnoise.theory_checks.plan_validation`. Only complete rows are used, and
+    they are treated as a simple random sample.
 
     Parameters
     ----------
     table : path or data frame
-        The pilot.
+        The pilot, with at least 10 usable rows of each true group.
     true_group : str
         The column of true groups.
-    group, group_proba : str, optional
-        The proxy: a column of noisy groups, or of the probability of group 1 (or one for each).
-    prediction, label : str, optional
-        The columns of decisions and of true labels, the latter if the constraint needs it.
-    constraint : str
-        A constraint that has one gap.
+    group : str, optional
+        The proxy, as a column of noisy groups.
+    group_proba : str or list of str, optional
+        In place of `group`: the column with the probability of group 1, or one for each group.
+    prediction : str, optional
+        The column of the classifier's decisions.
+    label : str, optional
+        The column of true outcomes, for a criterion that needs them.
+    constraint : str, default "demographic_parity"
+        A fairness criterion that has one gap, so not "equalized_odds".
     rate1, rate0 : float, optional
-        Without `prediction`, the classifier's rates in the true groups; ½ by default.
-    groups, positive, delimiter, decimal, sheet, missing : optional
-        As in `audit`.
+        In place of `prediction`: the classifier's rates in true groups 1 and 0; ½ by default.
+    groups : sequence, optional
+        The groups' names, group 0 first.
+    positive : str, optional
+        The word that counts as 1 in the predictions and the labels.
+    delimiter : str, optional
+        The character between the fields of a text file; by default it is detected.
+    decimal : {".", ","}, optional
+        The decimal mark; by default it is detected.
+    sheet : str, optional
+        The sheet to read from an Excel workbook.
+    missing : str or list of str, optional
+        Further spellings of a missing value, such as "-99".
 
     Returns
     -------
     ProxyQuality
+        The pilot's joint distribution of proxy, outcome and true group.
     """
     rule, order = get_constraint(constraint), group_names(groups)
     proba = [] if group_proba is None else column_names("group_proba", group_proba)

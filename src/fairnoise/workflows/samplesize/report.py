@@ -1,6 +1,5 @@
 """The sample-complexity report for one setting."""
 
-import inspect
 import json
 import os
 from collections.abc import Iterable, Sequence
@@ -10,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from fairnoise._core.arguments import check_text
 from fairnoise._core.checks import check_count, check_path, check_switch
-from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.errors import InputError
+from fairnoise._core.keywords import checks_keywords
 from fairnoise.benchmarks import Study, Suite
 from fairnoise.benchmarks.execution.engine import run_studies
 from fairnoise.benchmarks.storage.manifest import versions, write_json
@@ -93,20 +94,6 @@ def _suite(plan: SamplePlan, replicates: int) -> Suite:
     return Suite(studies, title=TITLE)
 
 
-def _check_options(options: dict[str, Any]) -> None:
-    parameters = inspect.signature(run_studies).parameters.values()
-    names = [found.name for found in parameters if found.kind is found.KEYWORD_ONLY]
-    for name, value in options.items():
-        if name not in names:
-            raise unknown("option", name, names)
-        if name in ("retry", "replace", "progress"):
-            options[name] = check_switch(name, value)
-        elif name == "workers" and value is not None:
-            options[name] = check_count(name, value, minimum=0)
-        elif name in ("scheduler", "command") and not isinstance(value, str | None):
-            raise InputError(f"{name} must be text; got {value!r:.60}")
-
-
 def _stored_facts(path: Path) -> object:
     try:
         return json.loads(path.read_bytes())["plans"][0]["facts"]
@@ -114,34 +101,64 @@ def _stored_facts(path: Path) -> object:
         raise InputError(f"{path} is not a sample-size report. Choose another folder") from None
 
 
+@checks_keywords
 def sample_size_report(
     plans: Plan | Sequence[Plan],
     out: str | os.PathLike[str],
     *,
     full: bool = False,
     note: str = "",
-    **options: Any,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    retry: bool = False,
+    replace: bool = False,
+    progress: bool = True,
+    command: str | None = None,
 ) -> Report:
-    """Write `out`/report.html: the answer, and how it moves with the rows and the noise.
+    """Write a report on a sample-size plan, with plots of how it varies with rows and noise.
 
     Parameters
     ----------
     plans : plan or sequence of plans
-        From `rows_needed`, `plan_power`, `plan_groups`, `plan_validation` and their like. The
-        plots are for the first.
+        Results of `rows_needed`, `margin_afforded`, `noise_afforded`, `plan_power`, `plan_groups`
+        or `plan_validation`. The plots are for the first.
     out : path
-        The report's folder.
-    full : bool
-        For a SamplePlan, run its studies at the larger size.
-    note : str
+        The folder for report.html.
+    full : bool, default False
+        Simulate ten times as many replicates. Only a `SamplePlan` is simulated by studies, so other
+        plans refuse `full`, `workers`, `scheduler`, `retry` and `replace`.
+    note : str, optional
         A sentence to show with the assumptions.
-    **options
-        For a SamplePlan, those of `fairnoise.benchmarks.run_study`. By default its studies run in
-        this process.
+    workers : int, optional
+        The number of worker processes. By default the studies run in this process.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then run the replicates.
+    retry : bool, default False
+        Run the stored replicates that failed again.
+    replace : bool, default False
+        If your own code in the study has changed since results were stored, discard those results
+        and compute them again. By default that is an error.
+    progress : bool, default True
+        Show a progress bar on standard error.
+    command : str, optional
+        The command that reproduces the run, to be shown in the report.
 
     Returns
     -------
     Report
+        Its `path` is that of report.html, and `ok` is False if a check or a replicate failed.
+        Printed, it gives the main findings.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from fairnoise import sample_size_report
+    >>> from fairnoise.simulator import MCNoise
+    >>> from fairnoise.theory_checks import GapSetting, plan_power
+    >>> plan = plan_power(GapSetting(MCNoise(0.1, 0.1, 0.5)), gap=0.1, power=0.8)
+    >>> with TemporaryDirectory() as folder:
+    ...     sample_size_report(plan, folder).path.name
+    'report.html'
     """
     plans = list(plans) if isinstance(plans, Iterable) and np.iterable(plans) else [plans]
     if not plans or not all(isinstance(plan, Plan) for plan in plans):
@@ -153,10 +170,20 @@ def sample_size_report(
         raise InputError(f"{out} is a file; `out` must name a folder")
     if not isinstance(note, str):
         raise InputError(f"note must be text; got {note!r:.60}")
-    _check_options(options)
+    workers = None if workers is None else check_count("workers", workers, minimum=0)
+    check_text("scheduler", scheduler, optional=True)
+    check_text("command", command, optional=True)
+    check_switch("progress", progress)
+    for_studies = {
+        "replace": check_switch("replace", replace),
+        "retry": check_switch("retry", retry),
+        "scheduler": scheduler is not None,
+        "workers": workers is not None,
+        "full": full,
+    }
     first = plans[0]
     if not isinstance(first, SamplePlan):
-        if unused := sorted(options.keys() - {"command", "progress"}) + (["full"] if full else []):
+        if unused := [name for name, given in for_studies.items() if given]:
             raise InputError(f"a {type(first).__name__} runs no study, so takes no `{unused[0]}`")
     elif not first.feasible:
         raise InputError(f"there is no answer to report on: {first.reason}")
@@ -172,10 +199,19 @@ def sample_size_report(
         raise InputError(f"cannot make the folder {out}: {error.strerror}") from None
     stored: dict[str, Any] = {"format": FORMAT, "plans": answers, "note": note}
     if isinstance(first, SamplePlan):
-        if options.get("workers") is None and options.get("scheduler") is None:
-            options["workers"] = 0
-        run_studies(_suite(first, FULL_REPLICATES if full else REPLICATES), out, **options)
+        if workers is None and scheduler is None:
+            workers = 0
+        run_studies(
+            _suite(first, FULL_REPLICATES if full else REPLICATES),
+            out,
+            workers=workers,
+            scheduler=scheduler,
+            retry=retry,
+            replace=replace,
+            progress=progress,
+            command=command,
+        )
     else:
         stored |= {"title": TITLE, "curves": list(map(asdict, curves(first)))}
-    write_json(path, stored | {"command": options.get("command"), "versions": versions()})
+    write_json(path, stored | {"command": command, "versions": versions()})
     return write_report(out)

@@ -167,49 +167,77 @@ def run_learned(
     progress: bool = True,
     command: str | None = None,
 ) -> LearnedPlan:
-    """Find by simulation the rows that a classifier learned from noisy groups needs.
+    """Find by simulation how many rows a classifier trained on noisy groups needs.
+
+    The classifier is trained with the rescaled tolerance of the paper's Algorithm 1, and scored on
+    the clean population. Give one of `margin` and `guarantee_cost`.
 
     Parameters
     ----------
-    noise : noise model, optional
+    noise : KnownNoise, optional
         The noise in the groups. By default there is none.
     tau : float
-        The tolerance that the learner is given.
-    margin, confidence : float
-        Ask for a clean gap within `tau + margin` in the share `confidence` of samples.
+        The tolerance τ that the learner is given.
+    margin : float, optional
+        The goal is a clean gap of at most `tau + margin`.
+    confidence : float, default 0.95
+        The share of samples that must meet that goal, or the confidence of the guarantee.
     excess_error : float, optional
-        Ask also that in those samples the error is within this of the least: the best fair
-        classifier's on a finite preset, and else the learner's own on 200,000 clean rows.
+        With `margin`, also require an error within this of a reference: the best fair classifier's
+        on a finite preset, and otherwise the learner's own on 200,000 clean rows.
     guarantee_cost : float, optional
-        In place of `margin`: ask that the guarantee at `confidence` adds on average at most this
-        to the error.
-    population : str or Population
+        In place of `margin`: the goal is that guaranteeing a clean gap within `tau` adds on average
+        at most this to the error.
+    population : str or Population, default "discrete"
         A name in `population_names()`, or a population, such as a table from `read_population`.
     knobs : dict, optional
-        A preset's knobs, such as `{"base_rate": 0.2}`.
-    constraint : str
-        The gap to hold.
-    learner : str or fair learner
-        As in a study: "fair", "plugin", "fairlearn", "tree", "boosted", or any fair learner.
+        The parameters of a named population, such as `{"base_rate": 0.2}`.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    learner : str or fair learner, default "fair"
+        As in a study: "fair", "plugin", "fairlearn", "tree", "boosted", or your own learner.
     estimator : str or estimator, optional
         Estimate the noise in each sample with this, such as "auto". By default it is known.
     vc_dimension : int, optional
-        For the VC bound. By default, that of linear rules in the population's features.
+        For the VC bound shown beside the answer. By default, that of linear classifiers.
     replicates : int, optional
-        About how many samples to simulate. By default 2,000, and fewer where a fit is slow.
-    seed : int
-        The answer depends on it, and not on the number of workers.
+        Roughly how many samples to simulate. By default 2,000, and fewer where a fit is slow.
+    seed : int, default 0
+        Seeds the simulation. The answer does not depend on the number of workers.
     out : path, optional
-        Write `out`/report.html, which also searches under less and more noise.
-    full : bool
+        A folder for report.html, which adds the answers under less and more noise.
+    full : bool, default False
         Simulate ten times as many samples.
-    workers, scheduler, progress, command :
-        As for `fairnoise.benchmarks.run_study`.
+    workers : int, optional
+        The number of worker processes; by default one for each core, and 0 for this process.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then run the replicates.
+    progress : bool, default True
+        Show a progress bar on standard error.
+    command : str, optional
+        The command that reproduces the run, to be shown in the report.
 
     Returns
     -------
     LearnedPlan
-        `n`, its interval `low` to `high`, the formulas `normal` and `vc`, and the `curve`.
+        `n` is the number of rows, or None if no size tried was enough, and `low` and `high` are its
+        95% Monte Carlo interval. `normal` and `vc` are the answers of two formulas, and `curve` has
+        the results at each simulated size.
+
+    References
+    ----------
+    Lamy, Zhong, Menon and Verma (2019), "Noise-tolerant fair classification", NeurIPS.
+
+    Examples
+    --------
+    >>> from fairnoise import run_learned
+    >>> from fairnoise.simulator import MCNoise
+    >>> plan = run_learned(
+    ...     MCNoise(0.1, 0.1), tau=0.05, margin=0.1, replicates=100, workers=0, progress=False
+    ... )
+    >>> 100 < plan.n < 2000
+    True
     """
     tau, seed = check_positive("`tau`", tau, zero=True), check_count("`seed`", seed, minimum=0)
     goal = _goal(tau, margin, confidence, excess_error, guarantee_cost)
