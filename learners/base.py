@@ -93,23 +93,51 @@ class RandomisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Each row's probability of being predicted 1."""
 
     def predict_proba(self, X: Any) -> Floats:
-        """The probabilities of predicting 0 and 1. They are not estimates of P(Y | x)."""
+        """Give the probabilities with which this randomised classifier predicts each class.
+
+        They are not estimates of P(Y | x).
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, columns)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2)
+            The probabilities of predicting 0 and 1.
+        """
         rate = self._rate(self._checked(X))
         return np.column_stack([1 - rate, rate])
 
     def predict(self, X: Any, *, random_state: Seed = None) -> Ints:
-        """A draw for each row.
+        """Draw a prediction for each row, with the probabilities of `predict_proba`.
 
-        With a seed, here or on the model, a row's draw depends on its values and on how many equal
-        rows come before it in the call, and on nothing else.
+        Parameters
+        ----------
+        X : array_like of shape (rows, columns)
+            The features.
+        random_state : int or numpy.random.Generator, optional
+            Seeds the draws; by default the model's own seed does. With a seed, a row's draw depends
+            only on its values and on how many equal rows come before it in X.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            The predictions, 0 and 1.
         """
         X = self._checked(X)
         return self._draw(X, self._rate(X), random_state)
 
     def without_rows(self) -> Self:
-        """A copy to save or publish: it predicts alike, and keeps no training row or group.
+        """Make a copy to save or publish, which predicts alike but keeps no training data.
 
-        A base model that memorises, such as nearest neighbours, keeps what it has memorised.
+        A base model that memorises its rows, such as nearest neighbours, still keeps them.
+
+        Returns
+        -------
+        classifier
+            The copy. Its `at` may no longer work.
         """
         self._check_fitted()
         return copy.copy(self)
@@ -192,7 +220,18 @@ class PathClassifier(RandomisedClassifier):
         """Choose the classifier for `tau`, from the work that `fit` has done."""
 
     def at(self, tau: Tolerance) -> Self:
-        """The classifier that a fresh fit at `tau` would give, reusing the work done."""
+        """Get the classifier for another tolerance, reusing the work of `fit`.
+
+        Parameters
+        ----------
+        tau : float or dict
+            The new tolerance.
+
+        Returns
+        -------
+        classifier
+            A fitted copy, the same as a new fit at `tau` would give.
+        """
         self._check_fitted()
         other = copy.copy(self)
         other.tau = tau
@@ -246,12 +285,25 @@ class ConstrainedClassifier(PathClassifier):
 
         Parameters
         ----------
-        X, y, sensitive_features : features, labels of 0 and 1, and groups with any labels.
-        sample_weight : a weight of either sign on each row's error. It leaves the gap alone.
-        group_weights : [a, j], or [y, a, j] by label: what a row of observed group j counts for
-            in the mean of group a, with the groups in sorted order.
-        frequency : how often each row occurs. The fit is that of the repeated rows, at the cost of
-            the distinct ones. It needs the built-in models, and no `sample_weight`.
+        X : array_like of shape (rows, columns)
+            The features.
+        y : array_like of shape (rows,)
+            The labels, 0 and 1.
+        sensitive_features : array_like of shape (rows,)
+            Each row's group, with any labels.
+        sample_weight : array_like of shape (rows,), optional
+            A weight, of either sign, on each row's error. It does not affect the gap.
+        group_weights : array_like of shape (groups, groups) or (2, groups, groups), optional
+            `group_weights[a, j]` is the weight of a row of observed group j in the mean of group a,
+            with the groups in sorted order. A leading axis gives one such matrix for each label.
+        frequency : array_like of shape (rows,), optional
+            How often each row occurs. The result is that of repeating the rows, but quicker. It
+            needs the built-in models, and no `sample_weight`.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
         """
         constraint = get_constraint(self.constraint)
         tolerances(self.tau, constraint)
@@ -273,7 +325,25 @@ class ConstrainedClassifier(PathClassifier):
 
     @all_or_nothing
     def fit_problem(self, X: Features, y: Ints, problem: Problem, reach: float = 0.0) -> Self:
-        """`fit`, for a caller that has set up the problem from any kind of evidence."""
+        """Fit to constraints that are already set up, as `NoiseTolerantClassifier` does.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, columns)
+            The features.
+        y : array_like of shape (rows,)
+            The labels, 0 and 1.
+        problem : Problem
+            The rows' weights in each group's mean, and the fairness criterion.
+        reach : float, default 0.0
+            How far to extend the usual range of training gaps, for a caller that will choose among
+            the classifiers on other rows.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         problem.reach = reach
         return self._solve(self._begin(X, y)[0], problem)
 
@@ -319,18 +389,46 @@ class ConstrainedClassifier(PathClassifier):
         return check_instance("the solver of a single gap", self._solved, Frontier)
 
     def gap_range(self) -> tuple[float, float, float]:
-        """With one gap: the least signed training gap, the most accurate, and the greatest."""
+        """Get the signed training gaps that `at_gap` can reach, for one gap between two groups.
+
+        Returns
+        -------
+        least, unconstrained, greatest : float
+            The smallest gap, that of the most accurate classifier, and the largest.
+        """
         frontier = self._frontier
         return float(frontier.gaps[0]), frontier.free_gap, float(frontier.gaps[-1])
 
     def at_gap(self, gap: float) -> Self:
-        """With one gap: the best classifier that has this signed training gap."""
+        """Get the most accurate classifier with a given training gap, if there is only one gap.
+
+        Parameters
+        ----------
+        gap : float
+            The signed gap, within `gap_range()`.
+
+        Returns
+        -------
+        classifier
+            A fitted copy.
+        """
         other = copy.copy(self)
         other.tau = abs(gap)
         return other._adopt(self._frontier.at_gap(gap))
 
     def rates_by_gap(self, X: Features) -> Callable[[float], Floats]:
-        """What `at_gap` would say of these rows, for any gap. Each rule is run once."""
+        """Prepare to predict the same rows quickly with `at_gap`, at many gaps.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, columns)
+            The features.
+
+        Returns
+        -------
+        callable
+            A function from a signed training gap to each row's probability of being predicted 1.
+        """
         features, frontier = self._features(X), self._frontier
         said: dict[int, Floats] = {}
 

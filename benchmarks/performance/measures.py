@@ -109,28 +109,55 @@ def summarize(
     method: str = "method",
     pair: str | Sequence[str] = "replicate",
 ) -> pd.DataFrame:
-    """Performance measures with their Monte Carlo errors (Morris, White and Crowther 2019).
+    """Compute a simulation's performance measures, each with its Monte Carlo standard error.
 
     Parameters
     ----------
-    estimate, se, low, high : columns with each replicate's estimate, standard error and interval.
-        Without `low` and `high`, the interval is the normal one at `confidence`.
-    truth : a number, or a column where it differs between rows.
-    null : the value that a replicate rejects when its interval leaves it out.
-    reference : the value in the column `method` that the others are compared with, on the rows
-        that agree in `by` and `pair`.
+    table : DataFrame
+        One row for each replicate, such as `Results.table`.
+    estimate : str
+        The column of estimates.
+    truth : float or str, optional
+        The true value, or the column that holds it.
+    se : str, optional
+        The column of the estimates' standard errors.
+    low, high : str, optional
+        The columns of the confidence limits. By default, the normal interval from `se` is used.
+    by : str or sequence of str, optional
+        The columns to group by. Include every axis that varies.
+    confidence : float, default 0.95
+        The level of that normal interval.
+    null : float, default 0.0
+        The null value, which a replicate rejects if its interval excludes it.
+    reference : object, optional
+        The method to compare the others with, as a value in the column `method`.
+    method : str, default "method"
+        The column that names the method. With `reference`, it must be in `by`.
+    pair : str or sequence of str, default "replicate"
+        The columns that, with the rest of `by`, match a row to the reference method's row on the
+        same data.
 
     Returns
     -------
-    The columns of `by`, then measure, value, mcse and n, the count of usable replicates. (If
-    `by` has a column n, as a study's sample size, the count is called n_usable.) Each
-    measure appears when its inputs are given: mean and empirical_se; with `truth`, bias, mse, rmse
-    and mae; with `se`, model_se and relative_error (%); with an interval, coverage, rejection_rate
-    and width; with `reference`, difference, mse_difference, mae_difference and
-    relative_precision (%).
+    DataFrame
+        The columns of `by`, then `measure`, `value`, `mcse` and `n`, the number of usable
+        replicates. If `by` has a column `n`, that count is called `n_usable`. The measures are:
+
+        - always: mean and empirical_se;
+        - with `truth`: bias, mse, rmse and mae;
+        - with `se`: model_se and relative_error (in per cent);
+        - with an interval: rejection_rate, width and, given `truth`, coverage;
+        - with `reference`: difference, relative_precision (in per cent) and, given `truth`,
+          mse_difference and mae_difference.
+
+    References
+    ----------
+    Morris, White and Crowther (2019).
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from fairnoise.benchmarks import summarize
     >>> summarize(pd.DataFrame({"b": [1.0, 2.0, None, 3.0]}), estimate="b", truth=1.5).round(3)[:3]
             measure  value   mcse  n
     0          mean    2.0  0.577  3

@@ -21,7 +21,13 @@ from .row import Row, Scalar, Values
 
 @dataclass(frozen=True)
 class Undefined:
-    """An output that has no value in this replicate. It is stored as NaN, with the reason."""
+    """Return this from a replicate for an output that has no value. It is stored as NaN.
+
+    Parameters
+    ----------
+    reason : str
+        Why there is no value. It is stored with the results.
+    """
 
     reason: str
 
@@ -34,20 +40,27 @@ Outputs: TypeAlias = Mapping[str, Scalar | Undefined]
 
 @dataclass(frozen=True)
 class Axis:
-    """One name that a grid may set.
+    """One setting that the grid of a `Kind` of study may vary. Provisional.
 
     Parameters
     ----------
-    default : the value where the grid gives none. None leaves the axis unset.
-    check : `check(name, value)` returns the value to use, or raises a ValueError.
-    choices : the allowed values, or a function that lists them.
-    plugin : makes the axis take FILE.py:NAME and Python objects. `plugin(object)` raises a
-        ValueError, saying what was expected, if the object has the wrong shape.
-    table : makes the axis take a TOML inline table. `table(entries, folder)` returns its plug-in.
-    data : whether the axis defines the data. Rows that differ only on other axes see the same
-        data and share work.
-    anonymous : whether seeds ignore the names that a user gives on this axis: a plug-in's label,
-        or any value if the axis has no `choices`. A plug-in then keeps its rows when relabelled.
+    default : object, optional
+        The value where the grid gives none. None leaves the axis unset.
+    check : callable, optional
+        `check(name, value)` returns the value to use, or raises a ValueError.
+    choices : iterable or callable, optional
+        The allowed values, or a function that lists them.
+    plugin : callable, optional
+        Lets the axis take Python objects and "FILE.py:NAME". `plugin(object)` raises a ValueError,
+        saying what was expected, if the object is unsuitable.
+    table : callable, optional
+        Lets the axis take a TOML inline table. `table(entries, folder)` returns its `Plugin`.
+    data : bool, default False
+        Whether the axis affects the simulated data. Scenarios that differ only on other axes get
+        the same data, and can share work.
+    anonymous : bool, default False
+        Whether seeds ignore the names that a user gives on this axis: a plug-in's label, or any
+        value if the axis has no `choices`. Renaming a plug-in then leaves its results unchanged.
     """
 
     default: Any = None
@@ -75,21 +88,30 @@ class Axis:
 
 @dataclass(frozen=True)
 class Kind:
-    """What a study simulates.
+    """A kind of study: its axes, its outputs, and the function that runs one replicate.
+
+    Provisional. For a simple study, a bare function is enough; see `Study`.
 
     Parameters
     ----------
-    replicate : takes a `Row`, and returns a dict of numbers, booleans, text or `Undefined`.
-    axes : the names that a grid may set.
-    outputs : the outputs' names, each with a few words that can label a plot's axis.
-    may_be_undefined : the outputs that may be `Undefined`, infinite or left out in a replicate
-        that has not failed.
-    settle : takes a scenario's values, and returns those to change. It fills in defaults that
-        depend on other axes, and sets to None an axis with no effect, so that equal scenarios
-        merge. Like `record`, it raises a ValueError for a combination that cannot run.
-    record : takes a scenario's values, and returns constants to store in each of its rows. It is
+    replicate : callable
+        Takes a `Row`, and returns a dict of numbers, booleans, text or `Undefined`.
+    axes : mapping from str to Axis
+        The settings that a grid may vary.
+    outputs : mapping from str to str, optional
+        The outputs' names, each with a few words that can label a plot's axis.
+    may_be_undefined : collection of str, optional
+        The outputs that may be `Undefined`, infinite or absent without failing the replicate.
+    settle : callable, optional
+        Takes a scenario's values, and returns a dict of those to change. Use it to fill in defaults
+        that depend on other axes, and to set an axis with no effect to None, so that equal
+        scenarios merge. Like `record`, it raises a ValueError for a combination that cannot run.
+    record : callable, optional
+        Takes a scenario's values, and returns constants to store with each of its replicates. It is
         called before any work, and on each worker before the time limit applies.
-    version : raised when the same study would give other results, which refuses older folders.
+    version : int, default 1
+        Raise it when the same study would give other results. No replicates are then added to a
+        folder from an older version.
     """
 
     replicate: Callable[[Row], Mapping[str, Any]]

@@ -55,11 +55,25 @@ def _pickle_by_value(value: object, module_names: set[str]) -> bytes:
 
 @dataclass(frozen=True)
 class Plugin:
-    """A function, class or other object of the user's, under the label that results show.
+    """Your own function, class or object as a value in a study's grid, with a label.
 
-    Studies make these themselves from FILE.py:NAME and from Python objects. Call `Plugin.of` to
-    choose the label.
+    Provisional. Studies make these themselves, from Python objects and from "FILE.py:NAME". Call
+    `Plugin.of` to choose the label.
 
+    Attributes
+    ----------
+    label : str
+        What the results show.
+    digest : str
+        A hash of the code and its state, by which a change is detected.
+    seed_key : str
+        The text from which seeds derive.
+    imports : str
+        A hash of your other modules that the code imports; empty if there are none.
+
+    Examples
+    --------
+    >>> from fairnoise.benchmarks import Plugin
     >>> Plugin.of(lambda x: 2 * x, "double").load()(4)
     8
     """
@@ -82,7 +96,22 @@ class Plugin:
 
     @classmethod
     def of(cls, value: Any, label: str | None = None, *, base: Path = Path()) -> Plugin:
-        """The plug-in for an object, or for FILE.py:NAME with the file's path taken from `base`."""
+        """Wrap an object for use in a study's grid.
+
+        Parameters
+        ----------
+        value : object or str
+            The object, or "FILE.py:NAME".
+        label : str, optional
+            What the results show; by default the object's name or repr.
+        base : path, optional
+            The folder in which the file's path starts; by default the working directory.
+
+        Returns
+        -------
+        Plugin
+            It can be sent to workers that lack your files.
+        """
         if label is not None and not isinstance(label, str):
             raise InputError(f"a plug-in's label must be text; got {label!r:.60}")
         base = check_base(base)

@@ -91,13 +91,18 @@ def _bad_key(key: object) -> InputError:
 
 
 class Row(Mapping[str, Any]):
-    """One replicate of one scenario. `row["n"]` is the value on the axis `n`.
+    """What a study passes to its replicate function: one replicate of one scenario.
+
+    It is a mapping, so `row["n"]` is the value on the axis `n`.
 
     Attributes
     ----------
-    replicate : the replicate's number, from 0.
-    labels : the values as results show them, with a plug-in's label in place of its object.
-    warnings : the messages of the warnings raised so far, those of shared work included.
+    replicate : int
+        The replicate's number, from 0.
+    labels : dict
+        The values as the results show them, with a plug-in's label in place of its object.
+    warnings : list of str
+        The messages of the warnings raised so far, including those of shared work.
     """
 
     def __init__(
@@ -131,7 +136,7 @@ class Row(Mapping[str, Any]):
 
     @cached_property
     def rng(self) -> np.random.Generator:
-        """This row's own generator, which depends on all of its values."""
+        """A random generator for this replicate alone, seeded by its number and all its values."""
         return np.random.default_rng(_entropy(f"row{self._scenario.row_key}{self.replicate}"))
 
     def _data_text(self, key: Key) -> str:
@@ -141,14 +146,37 @@ class Row(Mapping[str, Any]):
             raise _bad_key(key) from None
 
     def data_rng(self, key: Key = "data") -> np.random.Generator:
-        """A new generator that starts alike in every row with this data and this `key`."""
+        """Make a random generator for the data, so that the methods compared see the same data.
+
+        Parameters
+        ----------
+        key : str or tuple, default "data"
+            Names the random stream. Different keys give independent streams.
+
+        Returns
+        -------
+        numpy.random.Generator
+            A new generator. It depends only on the study's seed, the replicate's number, the axes
+            that affect the data, and `key`.
+        """
         return np.random.default_rng(_entropy(self._data_text(key)))
 
     def shared(self, key: Key, compute: Callable[[np.random.Generator], T]) -> T:
-        """`compute(self.data_rng(key))`, worked out once for all the rows with this data.
+        """Compute something once for all the scenarios that have this replicate's data.
 
-        `key` must name everything beyond the data that `compute` depends on, and no row may
-        change the result. Then a row is the same whichever other rows share the work.
+        Parameters
+        ----------
+        key : str or tuple
+            Names the result. It must include everything, besides the data, that the result depends
+            on.
+        compute : callable
+            It is called with `self.data_rng(key)`.
+
+        Returns
+        -------
+        object
+            What `compute` returned. Do not modify it, since other scenarios may get the same
+            object.
         """
         check_function("compute", compute)
         try:
@@ -170,5 +198,5 @@ class Row(Mapping[str, Any]):
         return result
 
     def clock(self) -> float:
-        """CPU seconds, in which each use of shared work costs what it took to compute."""
+        """Read a clock of CPU seconds, on which reusing shared work costs what computing it did."""
         return time.process_time() + self._reused_seconds

@@ -19,10 +19,20 @@ TARGET_MEASURES = ("mean", "empirical_se", "bias", "mse", "rmse", "mae")
 
 @dataclass(frozen=True)
 class Target:
-    """Add replicates to each scenario until a measure's Monte Carlo error is at most `mcse`.
+    """A precision to reach: replicates are added to each scenario until it is met.
 
-    `output` names the result that is measured, and `truth`, a number or a column's name, what it
-    is compared with. No scenario gets more than `max_replicates`.
+    Parameters
+    ----------
+    output : str
+        The output of a replicate that is measured.
+    mcse : float
+        The largest Monte Carlo standard error allowed for the measure.
+    max_replicates : int, default 10000
+        The most replicates that one scenario may get.
+    measure : {"mean", "empirical_se", "bias", "mse", "rmse", "mae"}, default "mean"
+        The performance measure, as in `summarize`.
+    truth : float or str, optional
+        The true value, or the column that holds it. The last four measures need it.
     """
 
     output: str
@@ -47,20 +57,50 @@ class Target:
 
 @dataclass(frozen=True)
 class Study:
-    """A kind of simulation, run `replicates` times at each point of a grid.
+    """A simulation study: one experiment, replicated at each point of a grid of settings.
+
+    A point of the grid is called a scenario. Run the study with `run_study` or `fairnoise.run`.
 
     Parameters
     ----------
-    kind : a built-in kind's name, a replicate function or a `Kind`; the last two also as
-        FILE.py:NAME.
-    grid : each axis's value or list of values. Every combination is a scenario.
-    cases : further grids, each laid over `grid`. The study is their union.
-    data : for a bare replicate function, the axes that define the data; by default, all but
-        `method`.
-    time_limit : the seconds after which one row counts as hung.
-    target : a Monte Carlo error to reach; `replicates` is then the number to start with.
-    name : names the study's folder within a suite, and its files in a report.
-    base : the folder in which relative paths start.
+    kind : str, callable or Kind
+        What to simulate: the name of a built-in kind, such as "generalization" or "estimator"; a
+        function that takes a `Row` and returns a dict of outputs; or a `Kind`. The last two may be
+        given as "FILE.py:NAME".
+    grid : mapping, optional
+        Each axis's value, or list of values. Every combination is a scenario.
+    replicates : int, default 100
+        The number of replicates of each scenario; with a `target`, the number to start with.
+    seed : int, default 0
+        The seed from which every replicate's random numbers derive.
+    cases : sequence of mappings, optional
+        Further grids, each of which overrides or extends `grid`. The study is their union.
+    data : sequence of str, optional
+        If `kind` is a function, the axes that affect the data; by default all but `method`.
+        Scenarios that agree on them get the same numbers from `Row.data_rng`.
+    time_limit : float, optional
+        The seconds after which a replicate is stopped and counted as failed. It needs worker
+        processes.
+    target : Target, optional
+        A Monte Carlo standard error to reach by adding replicates.
+    name : str, default "study"
+        The name of the study's folder within a suite, and of its files in a report.
+    title, description : str, optional
+        Shown in the report.
+    base : path, optional
+        The folder in which relative paths start; by default the working directory.
+
+    References
+    ----------
+    Morris, White and Crowther (2019), on the design of simulation studies.
+
+    Examples
+    --------
+    >>> from fairnoise.benchmarks import Study, run_study
+    >>> grid = {"n": 500, "alpha": 0.2, "beta": 0.1, "method": ["cor", "cor_scale"]}
+    >>> study = Study("generalization", grid, replicates=3)
+    >>> len(run_study(study, workers=0, progress=False).table)
+    6
     """
 
     kind: Any
@@ -109,7 +149,15 @@ class Study:
 
 @dataclass(frozen=True)
 class Suite:
-    """Studies that run into one folder, each under its name, and share a report."""
+    """Several studies that share a result folder and a report. Run it with `fairnoise.run`.
+
+    Parameters
+    ----------
+    studies : sequence of Study
+        The studies. Each needs its own `name`, which names its subfolder.
+    title, description : str, optional
+        Shown in the report.
+    """
 
     studies: Sequence[Study]
     _: KW_ONLY

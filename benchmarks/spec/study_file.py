@@ -91,8 +91,18 @@ def _read(path: Path, full: bool, within: tuple[Path, ...]) -> Study | Suite:
 
 
 def read_study(source: str | os.PathLike[str], *, full: bool = False) -> Study | Suite:
-    """A built-in study by name, or a TOML file; with `full`, at its publication size.
+    """Read a study or a suite from a TOML file, or get a built-in one.
 
-    Change a part of it with `dataclasses.replace`.
+    Parameters
+    ----------
+    source : path or str
+        The file, or a name that the command `fairnoise run` lists.
+    full : bool, default False
+        Apply the file's `[full]` section, which gives the size for publication.
+
+    Returns
+    -------
+    Study or Suite
+        Change a part of it with `dataclasses.replace`.
     """
     return _read(study_path(source), check_switch("full", full), ())

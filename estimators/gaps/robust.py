@@ -29,6 +29,7 @@ def robust_gap_bound(noisy_gap: float, noise: MCNoise, tv: float | tuple[float, 
     Examples
     --------
     >>> from fairnoise.estimators import robust_gap_bound
+    >>> from fairnoise.simulator import MCNoise
     >>> round(robust_gap_bound(0.05, MCNoise(0.1, 0.2), tv=0.01), 6)
     0.1
     """

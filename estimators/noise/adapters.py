@@ -36,10 +36,28 @@ class WrongShapeError(InputError):
 
 @dataclass(eq=False, repr=False)
 class MixtureProportionAdapter(TwoGroupEstimator):
-    """A one-way mixture-proportion estimator, run in both directions.
+    """Estimate α and β by running your mixture-proportion estimator in both directions.
 
-    `proportion(mixture, component)` takes two arrays of rows, and returns the largest share of
-    the component's distribution inside the mixture's.
+    Parameters
+    ----------
+    proportion : callable
+        `proportion(mixture, component)` takes two arrays of rows, and returns the largest share of
+        the component's distribution inside the mixture's.
+    groups : sequence, optional
+        The labels of group 0 and group 1. By default the labels are sorted.
+    random_state : int or numpy.random.Generator, optional
+        Accepted as by every estimator. It is not passed to `proportion`.
+    zero : {"alpha", "beta"}, optional
+        Fix this rate at 0, as in positive-unlabelled data.
+    label : {0, 1}, optional
+        Estimate the rates among the rows with this label; `fit` then needs `y`.
+
+    Attributes
+    ----------
+    noise_ : MCNoise or WithinLabelNoise
+        The estimate; the second if `label` is given.
+    alpha_, beta_, scale_ : float
+        Its rates, and 1 − α − β.
     """
 
     proportion: Callable[[Any, Any], float]

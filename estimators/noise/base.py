@@ -55,10 +55,20 @@ class NoiseEstimator(BaseEstimator):
 
         Parameters
         ----------
-        X : (rows, columns) features.
-        a_noisy : (rows,) observed groups.
-        y : (rows,) labels 0 and 1, which serve as one more feature.
-        a_true : (rows,) true groups, NaN or None outside a labelled subset.
+        X : array_like of shape (rows, columns)
+            The features.
+        a_noisy : array_like of shape (rows,)
+            The observed groups.
+        y : array_like of shape (rows,), optional
+            The labels, 0 and 1, which serve as one more feature.
+        a_true : array_like of shape (rows,), optional
+            The true group where it is known, and NaN or None elsewhere. An estimator that makes no
+            use of it warns.
+
+        Returns
+        -------
+        self
+            The estimator, with the result in `noise_`.
         """
         return self._fit(self._rows(X, a_noisy, y, a_true))
 

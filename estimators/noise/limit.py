@@ -19,13 +19,36 @@ LEARNT_ROWS, LEAST_LEARNT_TAIL = 20_000, 50
 
 
 def identifiable_limit(population: Population, noise: Any, *, mass: float = 0.01) -> MCNoise:
-    """The noise read off each group's purest region of (X, Y) that holds at least `mass`.
+    """Find the noise that unlimited data without true groups would appear to have.
 
-    It is the true noise where each group has such a region to itself, and has a smaller scale
-    otherwise. It is exact on a finite population of up to 500 points, where `mass=0` gives the
-    limit in the strict sense. On a Gaussian one it ranks 40,000 rows by the true densities; on
-    others, up to 20,000 rows by a model cross-fitted on the true groups.
+    The rates are read from each group's purest region of (X, Y). They are the true rates if each
+    group has such a region to itself. Otherwise the scale comes out smaller than the true one.
 
+    Parameters
+    ----------
+    population : Population
+        A population with two groups.
+    noise : noise model
+        The true noise.
+    mass : float, default 0.01
+        The smallest share of the population that a region may hold. On a finite population of up to
+        500 points, 0 gives the limit in the strict sense.
+
+    Returns
+    -------
+    MCNoise
+        The apparent noise.
+
+    Notes
+    -----
+    It is exact on a finite population of up to 500 points. On a Gaussian one it ranks 40,000 rows
+    by the true densities, and on others up to 20,000 rows by a model cross-fitted on the true
+    groups.
+
+    Examples
+    --------
+    >>> from fairnoise.estimators import identifiable_limit
+    >>> from fairnoise.simulator import FinitePopulation, MCNoise
     >>> X, y, a = [[0], [1], [0], [1]], [0, 0, 0, 0], [0, 0, 1, 1]
     >>> overlap = FinitePopulation.from_rows(X, y, a, [3, 1, 1, 3])
     >>> round(identifiable_limit(overlap, MCNoise(0.1, 0.1)).scale, 6)

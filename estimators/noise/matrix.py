@@ -68,22 +68,37 @@ def fit_group_scores(estimator: MatrixFromScores, scores: GroupScores, a_noisy: 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MatrixEstimator(MatrixFromScores):
-    """Row a of the flip matrix is the mix of observed groups among the rows surest to be in a.
+    """Estimate the flip matrix among any number of groups, from anchor points.
 
-    Those rows are the longest top stretch of an out-of-fold ranking along which the share of
-    group a stays level. It assumes that each group has a region of its own, and that group a is
-    recorded as a more often than any other group is. Overlap is read as noise.
+    Row a of the matrix is the mix of observed groups among the anchors of group a. Those are the
+    rows that an out-of-fold model ranks highest for that group, down to where the group's share
+    starts to fall. It assumes that each group has a region of the features to itself, and that
+    group a is recorded as a more often than any other group is. Overlap between the groups is
+    mistaken for noise.
 
     Parameters
     ----------
-    groups : the labels of groups 0 to k−1. Left out, labels are sorted.
-    model : a scikit-learn classifier; by default a logistic and a boosted model are averaged.
+    groups : sequence, optional
+        The groups' labels, from group 0 up. By default the labels are sorted.
+    random_state : int or numpy.random.Generator, optional
+        Seeds the folds and the models.
+    model : scikit-learn classifier, optional
+        Predicts the observed group. By default a logistic and a boosted model are averaged.
+    folds : int, default 5
+        The number of cross-fitting folds.
 
     Attributes
     ----------
-    noise_ : the MatrixNoise.
-    anchors_ : the number of rows behind each row of the matrix.
-    weak_ : whether the fit gave a WeakSeparationWarning.
+    noise_ : MatrixNoise
+        The estimate.
+    anchors_ : ndarray of shape (groups,)
+        The number of anchors behind each row of the matrix.
+    weak_ : bool
+        Whether the fit gave a `WeakSeparationWarning`.
+
+    References
+    ----------
+    Patrini, Rozza, Menon, Nock and Qu (2017), for anchor points.
     """
 
     min_group_rows = MIN_ANCHORS

@@ -67,15 +67,69 @@ def _installed() -> dict[str, EntryPoint]:
 
 
 def names(*, installed: bool = True) -> list[str]:
-    """The names that `get` takes; with `installed=False`, only the built-in ones."""
+    """List the estimators of the noise between two groups.
+
+    Parameters
+    ----------
+    installed : bool, default True
+        Include those that other installed packages declare under the entry point
+        "fairnoise.estimators".
+
+    Returns
+    -------
+    list of str
+        The names that `get` takes, the built-in ones first.
+    """
     return [*FIELD, *(sorted(_installed()) if check_switch("installed", installed) else [])]
 
 
 def get(name: str, **params: Any) -> Any:
-    """A new estimator by name, with the given parameters.
+    """Make an estimator of the noise rates α and β, by name.
 
-    >>> get("menon", quantile=0.1)
-    MenonQuantiles(quantile=0.1)
+    Parameters
+    ----------
+    name : str
+        A name in `names()`. Start with "auto". "auto_validated", "labelled_subset" and "bbse" need
+        the true group of some rows.
+    **params : object
+        The estimator's parameters, which `get(name).get_params()` lists. All the built-in
+        estimators take these:
+
+        - `groups`: the labels of group 0 and group 1. By default the labels are sorted.
+        - `zero`: "alpha" or "beta" fixes that rate at 0, as in positive-unlabelled data.
+        - `label`: 0 or 1 estimates the rates among the rows with that label.
+        - `random_state`: seeds the folds and every other random choice.
+
+    Returns
+    -------
+    estimator
+        An unfitted estimator in scikit-learn's style. `fit(X, a_noisy, *, y=None, a_true=None)`
+        sets `noise_`, its rates `alpha_` and `beta_`, `scale_` (1 − α − β), and `scale_interval_`,
+        which is None for a method without an interval. `clipped_` lists the values that were moved
+        into their valid range, and `weak_` says whether the fit gave a `WeakSeparationWarning`.
+
+    Notes
+    -----
+    Without true groups, the rates are identified only if each group has a region of the features to
+    itself. Otherwise overlap is mistaken for noise; see `identifiable_limit`.
+
+    References
+    ----------
+    - "elkan_noto", "elkan_noto_e3": Elkan and Noto (2008).
+    - "menon": Menon et al. (2015). "scott": Scott (2015). "liu_tao": Liu and Tao (2016).
+    - "km1", "km2": Ramaswamy et al. (2016).
+    - "rank_pruning", "confident_learning": Northcutt et al. (2017, 2021).
+    - "tice", "tice_quarters": Bekker and Davis (2018). "bbse": Lipton et al. (2018).
+    - "dedpul": Ivanov (2020). "bbe": Garg et al. (2021). "rempe": Yao et al. (2022).
+
+    Examples
+    --------
+    >>> from fairnoise import estimators
+    >>> from fairnoise.simulator import MCNoise, get_population
+    >>> data = get_population("gaussian", separation=4.0).sample(2000, MCNoise(0.1, 0.2), rng=0)
+    >>> fitted = estimators.get("auto", random_state=0).fit(data.X, data.a_noisy)
+    >>> round(fitted.scale_, 1)
+    0.7
     """
     if not isinstance(name, str):
         raise unknown("estimator", name, names())

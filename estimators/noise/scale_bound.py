@@ -39,16 +39,35 @@ MIN_TRAINING_ROWS = 10
 def scale_lower_bound(
     X: Any, a_noisy: Any, *, confidence: float = 0.95, y: Any = None, random_state: Seed = None
 ) -> float:
-    """A number that is at most 1 − α − β in at least `confidence` of samples, at every n.
+    """Compute a lower confidence bound on the scale 1 − α − β, valid at any sample size.
 
-    It assumes independent rows under mutual contamination, and is 0.0 when nothing can be said.
-    `y` serves as one more feature. To bound the scale within a label, pass that label's rows.
+    It assumes only independent rows and mutual contamination, so the groups may overlap. To bound
+    the scale within a label, pass that label's rows.
 
-    >>> rng = np.random.default_rng(0)
-    >>> a = rng.integers(2, size=5000)
-    >>> X = rng.normal(size=(5000, 2)) + 4 * a[:, None]
-    >>> flipped = a ^ (rng.random(5000) < 0.15)
-    >>> 0.6 < scale_lower_bound(X, flipped, random_state=0) < 0.7
+    Parameters
+    ----------
+    X : array_like of shape (rows, columns)
+        The features.
+    a_noisy : array_like of shape (rows,)
+        The two observed groups.
+    confidence : float, default 0.95
+        The probability that the bound holds.
+    y : array_like of shape (rows,), optional
+        The labels, which serve as one more feature.
+    random_state : int or numpy.random.Generator, optional
+        Seeds the split into rows that train a score and rows that give the bound.
+
+    Returns
+    -------
+    float
+        The bound; 0.0 if the data say nothing.
+
+    Examples
+    --------
+    >>> from fairnoise.estimators import scale_lower_bound
+    >>> from fairnoise.simulator import MCNoise, get_population
+    >>> data = get_population("gaussian", separation=5.0).sample(5000, MCNoise(0.15, 0.15), rng=0)
+    >>> 0.6 < scale_lower_bound(data.X, data.a_noisy, random_state=0) < 0.7
     True
     """
     risk = 1 - check_rate("confidence", confidence, strict=True)

@@ -84,10 +84,25 @@ def ranks_within_folds(scores: Any, fold: Ints, rng: np.random.Generator) -> Flo
 def cross_fit_scores(
     X: Any, a_noisy: Any, *, model: Any = None, folds: int = 5, random_state: Seed = None
 ) -> Floats:
-    """P(Ã=1 | x) for each row, from a model that did not see the row.
+    """Estimate P(Ã=1 | x) for each row, with a model that was not trained on that row.
 
-    `a_noisy` holds 0 and 1. `model` is any scikit-learn classifier; the default is gradient
-    boosting with depth 3, at least 40 rows a leaf and early stopping.
+    Parameters
+    ----------
+    X : array_like of shape (rows, columns)
+        The features.
+    a_noisy : array_like of shape (rows,)
+        The observed groups, 0 and 1.
+    model : scikit-learn classifier, optional
+        By default, gradient boosting with depth 3, at least 40 rows a leaf and early stopping.
+    folds : int, default 5
+        The number of folds, which are stratified by group.
+    random_state : int or numpy.random.Generator, optional
+        Seeds the folds, and the model if it has no seed.
+
+    Returns
+    -------
+    ndarray of shape (rows,)
+        The out-of-fold probabilities.
     """
     check_aligned(X=X, a_noisy=a_noisy)
     X, a = features_for(model, X), as_binary("a_noisy", a_noisy)

@@ -92,25 +92,47 @@ class _EstimatorOracle:
 class FairClassifier(ConstrainedClassifier):
     """A randomised classifier whose training gap is at most τ, by reduction to weighted fits.
 
-    The reduction is that of Agarwal, Beygelzimer, Dudík, Langford and Wallach (2018), under the
-    mean-difference constraint of Lamy et al. (2019).
+    It takes the groups at face value. If they are noisy, wrap it in `NoiseTolerantClassifier`.
 
     Parameters
     ----------
-    estimator : a scikit-learn classifier that takes `sample_weight`; by default, a built-in
-        logistic regression.
-    constraint : the name of a constraint.
-    tau : the largest absolute gap; or one per event, such as {"y=1": 0.05, "y=0": 0.1}.
-    random_state : seeds `predict`, and `estimator` if it has no seed of its own.
+    estimator : scikit-learn classifier, optional
+        The base model, whose `fit` must take `sample_weight`. By default, a built-in logistic
+        regression.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    tau : float or dict, default 0.05
+        The tolerance τ: the largest absolute gap allowed. For equalized odds it may differ by
+        label, as in `{"y=1": 0.05, "y=0": 0.1}`.
+    random_state : int or numpy.random.Generator, optional
+        Seeds `predict`, and any inner model that has no seed of its own.
 
     Attributes
     ----------
-    gap_, gaps_, error_ : the training gap, the gap in each event, and the training error.
-    constant_weight_, is_constant_ : the chance of ignoring the features, and whether it is 1.
+    gap_ : float
+        The gap on the training rows.
+    gaps_ : dict
+        That gap within each set of rows that the criterion compares: "all", "y=1" or "y=0".
+    error_ : float
+        The error on the training rows.
+    groups_ : tuple
+        The groups' labels, from group 0 up.
+    constant_weight_ : float
+        The probability with which the classifier ignores the features.
+    is_constant_ : bool
+        Whether it always does.
+
+    References
+    ----------
+    - Agarwal, Beygelzimer, Dudík, Langford and Wallach (2018), for the reduction.
+    - Lamy, Zhong, Menon and Verma (2019), "Noise-tolerant fair classification", NeurIPS, for the
+      form of the constraint.
 
     Examples
     --------
     >>> from fairnoise.simulator import get_population
+    >>> from fairnoise.learners import FairClassifier
     >>> data = get_population("gaussian").sample(2000, rng=0)
     >>> model = FairClassifier(tau=0.05).fit(data.X, data.y, sensitive_features=data.a)
     >>> round(model.gap_, 6), round(model.at(0.1).gap_, 6)

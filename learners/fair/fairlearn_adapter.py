@@ -49,17 +49,43 @@ class _ByRowNumber:
 
 
 class FairlearnClassifier(RandomisedClassifier):
-    """fairlearn's `ExponentiatedGradient`, for two groups. Needs the `peers` extra.
+    """fairlearn's `ExponentiatedGradient` as a fair learner for two groups.
 
-    fairlearn bounds each group against the overall mean, so τ becomes τ·max(p, 1 − p), where p
-    is a group's share of the event; for equalized odds, the smaller of the two bounds. fairlearn
-    meets its bound only approximately: `gap_` is the training gap that it reached.
+    It needs fairlearn, which the `peers` extra installs. fairlearn compares each group with the
+    overall mean, so it is given the bound τ·max(p, 1 − p), where p is a group's share of the rows
+    compared; for equalized odds, the smaller of the two bounds. It meets that bound only
+    approximately.
 
     Parameters
     ----------
-    estimator : by default, `LogisticRegression()`.
-    constraint, tau, random_state : as for FairClassifier, with a single τ.
-    options : further arguments of `ExponentiatedGradient`.
+    estimator : scikit-learn classifier, optional
+        The base model, whose `fit` must take `sample_weight`. By default `LogisticRegression()`.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    tau : float, default 0.05
+        The tolerance τ on the gap between the two groups.
+    options : dict, optional
+        Further arguments of `ExponentiatedGradient`.
+    random_state : int or numpy.random.Generator, optional
+        Seeds `predict`, and any inner model that has no seed of its own.
+
+    Attributes
+    ----------
+    gap_, error_ : float
+        The gap and the error that it reached on the training rows.
+    difference_bound_ : float
+        The bound that fairlearn was given.
+    reduction_ : ExponentiatedGradient
+        fairlearn's fitted object.
+    constant_weight_ : float
+        The probability with which the classifier ignores the features.
+    is_constant_ : bool
+        Whether it always does.
+
+    References
+    ----------
+    Agarwal, Beygelzimer, Dudík, Langford and Wallach (2018).
     """
 
     def __init__(
@@ -79,6 +105,22 @@ class FairlearnClassifier(RandomisedClassifier):
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
+        """Run fairlearn's reduction.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, columns)
+            The features.
+        y : array_like of shape (rows,)
+            The labels, 0 and 1.
+        sensitive_features : array_like of shape (rows,)
+            Each row's group, with any labels.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
         try:
             from fairlearn import reductions
         except ImportError:

@@ -19,7 +19,19 @@ from fairnoise.simulator.populations.finite import row_keys
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
-    """A predictor that says 1 at `points[i]` with probability `rates[i]`, and its exact error."""
+    """The result of `best_fair_classifier`.
+
+    Called on rows of its population, it gives each row's probability of being predicted 1.
+
+    Attributes
+    ----------
+    points : ndarray or data frame of shape (points, columns)
+        The population's distinct rows of features.
+    rates : ndarray of shape (points,)
+        The probability of predicting 1 at each.
+    error : float
+        The exact error on the population.
+    """
 
     points: Any
     rates: Floats
@@ -65,12 +77,31 @@ def best_rates(table: Floats, rule: Measure, tau: Tolerance, groups: Sequence[Ha
 def best_fair_classifier(
     population: FinitePopulation, constraint: str = "demographic_parity", tau: Tolerance = 0.05
 ) -> Optimum:
-    """The least error among all randomised functions of X whose clean gap is within τ.
+    """Find the most accurate of all randomised classifiers whose true gap is within τ.
 
-    On a real table whose rows are nearly all distinct it memorises the labels, so the excess
-    error over it says little.
+    On a real table whose rows are nearly all distinct, it memorises the labels, and so is no useful
+    baseline.
 
+    Parameters
+    ----------
+    population : FinitePopulation
+        The clean population.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    tau : float or dict, default 0.05
+        The tolerance τ: the largest absolute gap allowed. For equalized odds it may differ by
+        label, as in `{"y=1": 0.05, "y=0": 0.1}`.
+
+    Returns
+    -------
+    Optimum
+        The classifier, a function of X alone, and its exact `error`.
+
+    Examples
+    --------
     >>> from fairnoise.simulator import get_population
+    >>> from fairnoise.learners import best_fair_classifier
     >>> population = get_population("discrete")
     >>> round(population.gap(best_fair_classifier(population, tau=0.05)), 6)
     0.05

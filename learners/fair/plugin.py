@@ -67,19 +67,49 @@ class _PluginOracle:
 
 
 class PluginClassifier(ConstrainedClassifier):
-    """Estimate the label's and the group's probabilities once, then threshold their costs.
+    """A fair classifier that thresholds estimated probabilities of the label and the group.
 
-    It has FairClassifier's methods and attributes, and the same bound on its training gap.
+    The probability models are fitted once, whatever τ. Like `FairClassifier`, it is randomised,
+    takes the groups at face value, and keeps its training gap within τ.
 
     Parameters
     ----------
-    label_model, group_model : scikit-learn classifiers with `predict_proba`, for Y and for the
-        group; by default, a built-in logistic regression.
-    constraint, tau, random_state : as for FairClassifier.
+    label_model : scikit-learn classifier, optional
+        The model of the label, with `predict_proba`. By default, a built-in logistic regression.
+    group_model : scikit-learn classifier, optional
+        Likewise, the model of the group.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    tau : float or dict, default 0.05
+        The tolerance τ: the largest absolute gap allowed. For equalized odds it may differ by
+        label, as in `{"y=1": 0.05, "y=0": 0.1}`.
+    random_state : int or numpy.random.Generator, optional
+        Seeds `predict`, and any inner model that has no seed of its own.
+
+    Attributes
+    ----------
+    gap_ : float
+        The gap on the training rows.
+    gaps_ : dict
+        That gap within each set of rows that the criterion compares: "all", "y=1" or "y=0".
+    error_ : float
+        The error on the training rows.
+    groups_ : tuple
+        The groups' labels, from group 0 up.
+    constant_weight_ : float
+        The probability with which the classifier ignores the features.
+    is_constant_ : bool
+        Whether it always does.
+
+    References
+    ----------
+    Menon and Williamson (2018).
 
     Examples
     --------
     >>> from fairnoise.simulator import get_population
+    >>> from fairnoise.learners import PluginClassifier
     >>> data = get_population("gaussian").sample(2000, rng=0)
     >>> round(PluginClassifier(tau=0.05).fit(data.X, data.y, sensitive_features=data.a).gap_, 6)
     0.05

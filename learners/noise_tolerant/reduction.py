@@ -48,7 +48,7 @@ DROWNED_ERROR = 0.03  # a corrected mean this precise is never called drowned, h
 
 
 class DrownedGroupWarning(FairnoiseWarning):
-    """The noise leaves too little of a group to hold its mean to τ."""
+    """A group is so small, given the noise, that the standard error of its rate exceeds τ."""
 
 
 @contextmanager
@@ -60,52 +60,74 @@ def _fitting_paths() -> Iterator[None]:
 
 
 class NoiseTolerantClassifier(PathClassifier):
-    """Algorithm 1: run a fair learner on the observed groups at the tolerance s·τ.
+    """Train on noisy groups a classifier that is fair between the true groups.
+
+    For two noisy groups this is the paper's Algorithm 1: it runs a fair learner on the observed
+    groups with the tolerance τ multiplied by the scale 1 − α − β. It also takes more groups, and
+    the other kinds of evidence that `estimate_gap` does. By default τ is met on the training rows;
+    use `cv` or `confidence` to meet it on new data.
 
     Parameters
     ----------
     learner : fair learner, optional
-        FairClassifier by default. Its own τ and constraint are replaced.
-    noise : noise model, path, estimator or str
-        The noise in `sensitive_features`, its side file, or an estimator of it or that one's name.
-        "auto" estimates it, unless `fit` is given true groups or readings. For other evidence,
-        "validated" or any `method` of `estimate_gap`, such as "linear".
-    constraint, tau :
-        As for FairClassifier, but about the true groups.
+        By default a `FairClassifier`. Its own `tau` and `constraint` are replaced.
+    noise : KnownNoise, path, estimator or str, default "auto"
+        The noise in `sensitive_features`, its .noise.json file, or an estimator of it or that
+        estimator's name. "auto" estimates it, unless `fit` is given true groups or readings. For
+        other evidence, give "validated" or a `method` of `estimate_gap`, such as "linear".
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    tau : float or dict, default 0.05
+        The tolerance τ on the gap between the true groups. For equalized odds it may differ by
+        label, as in `{"y=1": 0.05, "y=0": 0.1}`.
     confidence : float, optional
-        Keep the clean population gap within τ in this share of samples. Without `cv` that holds
-        at every n: 70% of the rows are held out to test it, and unknown noise is bounded, by the
-        validated rows or else by `scale_lower_bound`. With `cv` it is approximate.
+        Keep the true population gap within τ with this probability. Without `cv` that holds at any
+        sample size: 70% of the rows are held out to test it, and unknown noise is bounded from the
+        validated rows, or else by `scale_lower_bound`. With `cv` it is approximate.
     cv : int or scikit-learn splitter, optional
-        Measure the gap on held-out folds, so that τ is met on new data and not on the training
-        rows. Every row both trains and measures, and the result mixes the folds' classifiers.
+        Measure the gap on held-out folds, so as to meet τ on new data. Every row is used both to
+        train and to measure, and the result mixes the folds' classifiers.
     base_rate : float, optional
-        P(A=1), if known. Under MCNoise it weighs the error back to the clean law's.
-    contrast : {"difference", "ratio"}
-        With "ratio", `tau` is the least ratio allowed between two groups' rates, such as 0.8.
+        P(A=1), if known. Under an `MCNoise`, the rows are then weighted so that the error minimised
+        is that on the clean population.
+    contrast : {"difference", "ratio"}, default "difference"
+        With "ratio", `tau` is the smallest ratio allowed between two groups' rates, such as 0.8.
     groups : sequence, optional
         The groups' labels from group 0 up, for evidence other than a noise model or an estimator.
-    random_state : int or Generator, optional
-        Seeds `predict`, the split, and a learner or estimator that has no seed.
+    random_state : int or numpy.random.Generator, optional
+        Seeds `predict`, the split of the rows, and a learner or estimator that has no seed.
 
     Attributes
     ----------
-    noise_, scales_ :
-        The noise that was used, and for two groups each event's scale; None for other evidence.
+    noise_ : KnownNoise or None
+        The noise that was used; None for other evidence.
+    scales_ : dict or None
+        For two noisy groups, the scale within each set of rows that the criterion compares.
     method_ : str
         The kind of evidence that was used.
-    learner_, tau_ :
-        The fitted learner and the tolerance that it was given; None if the classifier is a mixture
-        of several fits, or if no learner could be fitted.
+    groups_ : tuple
+        The groups' labels, from group 0 up.
+    learner_ : fair learner or None
+        The fitted learner. None if the classifier mixes several fits, or none could be made.
+    tau_ : float, dict or None
+        The tolerance that `learner_` was given.
     gap_bound_ : float or None
-        With `confidence`, the held-out test's value for this classifier. The guarantee is for τ,
-        and not for this number.
-    constant_weight_, is_constant_ :
-        The chance of ignoring the features, and whether it is 1.
+        With `confidence`, the bound on this classifier's gap in the held-out test. The guarantee is
+        for τ, and not for this number.
+    constant_weight_ : float
+        The probability with which the classifier ignores the features.
+    is_constant_ : bool
+        Whether it always does.
+
+    References
+    ----------
+    Lamy, Zhong, Menon and Verma (2019), "Noise-tolerant fair classification", NeurIPS.
 
     Examples
     --------
     >>> from fairnoise.simulator import MCNoise, get_population
+    >>> from fairnoise.learners import NoiseTolerantClassifier
     >>> noise = MCNoise(0.1, 0.2)
     >>> data = get_population("gaussian").sample(2000, noise, rng=0)
     >>> model = NoiseTolerantClassifier(noise=noise, tau=0.1)
@@ -159,26 +181,35 @@ class NoiseTolerantClassifier(PathClassifier):
 
         Parameters
         ----------
-        X, y : arrays
-            The features, and labels of 0 and 1.
-        sensitive_features : array of shape (rows,), optional
+        X : array_like of shape (rows, columns)
+            The features.
+        y : array_like of shape (rows,)
+            The labels, 0 and 1.
+        sensitive_features : array_like of shape (rows,), optional
             The observed groups. Several columns stand for their intersections.
-        group_proba, readings, a_true, chance, strata : arrays, optional
-            Other evidence, as for `estimate_gap`.
-        survey_weight : array of shape (rows,), optional
+        group_proba : array_like of shape (rows,) or (rows, groups), optional
+            In place of observed groups: a proxy's probability of group 1, or of each group.
+        readings : array_like of shape (rows, 3 or more), optional
+            In place of observed groups: several noisy readings of the group.
+        a_true : array_like of shape (rows,), optional
+            The true group of the validated rows, and NaN or None elsewhere.
+        chance, strata : array_like of shape (rows,), optional
+            Each row's probability of being validated, or its stratum. By default all are equal.
+        survey_weight : array_like of shape (rows,), optional
             The number of people that each row stands for, in the error and in the gap.
-        sample_weight : array of shape (rows,), optional
-            A weight on each row's error. It leaves the gap alone.
-        frequency : array of shape (rows,), optional
-            How often each row occurs, as for FairClassifier. It needs known noise and a group in
-            every row, and goes with no other evidence or weights, `confidence` or `cv`.
+        sample_weight : array_like of shape (rows,), optional
+            A weight on each row's error. It does not affect the gap.
+        frequency : array_like of shape (rows,), optional
+            How often each row occurs, as for `FairClassifier`. It needs known noise and a group in
+            every row, and cannot be combined with other evidence, weights, `confidence` or `cv`.
         path : fitted fair learner, optional
-            One with `at`, already fitted to these rows and two observed groups. It is used in
-            place of a new fit.
+            A learner with `at`, already fitted to these rows and their two observed groups, to use
+            in place of a new fit.
 
         Returns
         -------
         self
+            The fitted classifier.
         """
         self._measure = measure = get_constraint(self.constraint, self.contrast)
         measure.contrast.linear(tolerances(self.tau, measure))

@@ -15,18 +15,34 @@ from fairnoise.simulator.measures.registry import get_constraint
 
 
 class MatrixInverseClassifier(FairClassifier):
-    """Constrain the group means that the inverse of the flip matrix recovers. Provisional.
+    """Constrain the groups' rates after correcting them with the inverse of the flip matrix.
 
-    With `ratio`, the constraint is that of Celis et al. with their floor and slack at 0; the study
-    method `celis` has both. They bound no difference. It is solved by FairClassifier's reduction,
-    where they minimise a logistic loss directly.
+    Provisional. With `ratio`, the constraint is that of Celis et al., with their floor and slack at
+    0; the study method "celis" has both. They bound no difference, and they minimise a logistic
+    loss directly, where this class uses the reduction of `FairClassifier`, whose attributes it has.
 
     Parameters
     ----------
-    noise : known noise, among any number of groups.
-    ratio : require least mean ≥ `ratio` × greatest mean, as they do, in place of τ. With
-        demographic parity this is the disparate-impact ratio.
-    estimator, constraint, tau, random_state : as for FairClassifier.
+    estimator : scikit-learn classifier, optional
+        The base model, whose `fit` must take `sample_weight`. By default, a built-in logistic
+        regression.
+    noise : KnownNoise
+        The known noise, among any number of groups.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
+    tau : float or dict, default 0.05
+        The tolerance τ: the largest absolute gap allowed. For equalized odds it may differ by
+        label, as in `{"y=1": 0.05, "y=0": 0.1}`.
+    ratio : float, optional
+        In place of `tau`, require the lowest group's rate to be at least this times the highest.
+        With demographic parity this is the disparate-impact ratio.
+    random_state : int or numpy.random.Generator, optional
+        Seeds `predict`, and any inner model that has no seed of its own.
+
+    References
+    ----------
+    Celis, Huang, Keswani and Vishnoi (2021).
     """
 
     takes_group_weights = False

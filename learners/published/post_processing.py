@@ -36,7 +36,23 @@ class _DerivedClassifier(RandomisedClassifier):
     groups_: tuple[Any, ...]
 
     @abstractmethod
-    def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self: ...
+    def fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Self:
+        """Fit a first classifier that ignores the group, and then its post-processing.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, columns)
+            The features.
+        y : array_like of shape (rows,)
+            The labels, 0 and 1.
+        sensitive_features : array_like of shape (rows,)
+            The observed groups.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
 
     def _derive(self, first: Any, X: Any, y: Ints, codes: Ints, flip: Floats) -> Self:
         """Choose the rates by Hardt, Price and Srebro's linear program, on the unmixed counts."""
@@ -54,7 +70,20 @@ class _DerivedClassifier(RandomisedClassifier):
         return positive_rate(self.first_, X)
 
     def predict_proba(self, X: Any, *, sensitive_features: Any = None) -> Floats:
-        """The probabilities of predicting 0 and 1, given each row's observed group."""
+        """Give the probabilities with which this randomised classifier predicts each class.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, columns)
+            The features.
+        sensitive_features : array_like of shape (rows,)
+            The observed groups.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2)
+            The probabilities of predicting 0 and 1.
+        """
         check_aligned(X=X, sensitive_features=sensitive_features)
         X = self._checked(X)
         if sensitive_features is None:
@@ -66,7 +95,22 @@ class _DerivedClassifier(RandomisedClassifier):
         return np.column_stack([1 - rate, rate])
 
     def predict(self, X: Any, *, sensitive_features: Any = None, random_state: Seed = None) -> Ints:
-        """A draw for each row, given its observed group."""
+        """Draw a prediction for each row, with the probabilities of `predict_proba`.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, columns)
+            The features.
+        sensitive_features : array_like of shape (rows,)
+            The observed groups.
+        random_state : int or numpy.random.Generator, optional
+            Seeds the draws; by default the model's own seed does.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            The predictions, 0 and 1.
+        """
         rate = self.predict_proba(X, sensitive_features=sensitive_features)[:, 1]
         return self._draw(self._checked(X), rate, random_state)
 
@@ -77,16 +121,36 @@ class _DerivedClassifier(RandomisedClassifier):
 
 
 class NoisyPostProcessor(_DerivedClassifier):
-    """Equalized-odds post-processing that takes the observed group for the true one. Provisional.
+    """Equalized-odds post-processing that treats the observed group as the true one.
 
-    This is the method that Awasthi, Kleindessner and Morgenstern (2020) analyse, at τ = 0. Their
-    theorem supplies the true group at prediction time; here the observed one is all there is. The
-    study method `awasthi` is theirs.
+    Provisional. It reads the observed group when it predicts. At τ = 0 it is the method that
+    Awasthi et al. analyse, except that their theorem supplies the true group at prediction time, as
+    the study method "awasthi" does.
 
     Parameters
     ----------
-    estimator : the first, group-blind classifier; by default, the built-in logistic regression.
-    constraint, tau : held between the observed groups, on the training rows.
+    estimator : scikit-learn classifier, optional
+        The first classifier, which does not read the group. By default, a built-in logistic
+        regression.
+    constraint : str, default "equalized_odds"
+        The fairness criterion, as for `FairClassifier`.
+    tau : float or dict, default 0.0
+        The largest absolute gap allowed between the observed groups, on the training rows.
+    random_state : int or numpy.random.Generator, optional
+        Seeds `predict`, and any inner model that has no seed of its own.
+
+    Attributes
+    ----------
+    first_ : classifier
+        The first classifier, which does not read the group.
+    rates_ : ndarray of shape (2, groups)
+        The probability of predicting 1, for each first prediction and observed group.
+    groups_ : tuple
+        The groups' labels, from group 0 up.
+
+    References
+    ----------
+    Awasthi, Kleindessner and Morgenstern (2020).
     """
 
     def __init__(
@@ -115,17 +179,40 @@ class NoisyPostProcessor(_DerivedClassifier):
 
 
 class TwoStepClassifier(_DerivedClassifier):
-    """The two-step learner of Mozannar, Ohannessian and Srebro (2020). Provisional.
+    """The two-step learner of Mozannar, Ohannessian and Srebro, for known noise.
 
-    On half of the rows, a group-blind fair learner is fitted to the observed groups. On the other
-    half it is post-processed, under the constraint between the true groups that the known flips
-    imply. They treat equalized odds under randomised response, with both tolerances nearly 0, as
-    the study method `mozannar` does. Here both steps take τ, with any constraint and flips.
+    Provisional. It reads the observed group when it predicts. On half of the rows, a fair learner
+    is fitted to the observed groups. On the other half it is post-processed to meet the constraint
+    between the true groups. The authors treat equalized odds under randomised response, with both
+    tolerances nearly 0, as the study method "mozannar" does. Here both steps use τ, with any
+    criterion and any flips.
 
     Parameters
     ----------
-    learner : the first step's fair learner; FairClassifier by default.
-    noise : the known noise, which must also act on the groups given at prediction time.
+    learner : fair learner, optional
+        The first step's learner; by default a `FairClassifier`.
+    noise : KnownNoise
+        The known noise, which the groups given at prediction time must also have.
+    constraint : str, default "equalized_odds"
+        The fairness criterion, as for `FairClassifier`.
+    tau : float or dict, default 0.05
+        The tolerance τ: the largest absolute gap allowed. For equalized odds it may differ by
+        label, as in `{"y=1": 0.05, "y=0": 0.1}`.
+    random_state : int or numpy.random.Generator, optional
+        Seeds `predict`, and any inner model that has no seed of its own.
+
+    Attributes
+    ----------
+    first_ : classifier
+        The first classifier, which does not read the group.
+    rates_ : ndarray of shape (2, groups)
+        The probability of predicting 1, for each first prediction and observed group.
+    groups_ : tuple
+        The groups' labels, from group 0 up.
+
+    References
+    ----------
+    Mozannar, Ohannessian and Srebro (2020).
     """
 
     def __init__(

@@ -34,11 +34,33 @@ def _standardised(X: Any, model: Any) -> Any:
 def rank_prune(
     X: Any, a_noisy: Any, noise: Any, *, model: Any = None, random_state: Seed = None
 ) -> NDArray[Any]:
-    """Replace each of two observed groups by a prediction from X.
+    """Replace two noisy groups by predictions from the features, using Rank Pruning.
 
-    The share α of observed group 1 that looks least like it is dropped, as is the share β of
-    group 0. `model`, by default a logistic regression, is fitted to the rest with weights that
-    restore the groups' sizes, and predicts every row's group.
+    This is the paper's baseline "denoise". It drops the share α of observed group 1 that looks
+    least like that group, and likewise the share β of group 0. A model is fitted to the rest, with
+    weights that restore the groups' sizes, and predicts every row's group.
+
+    Parameters
+    ----------
+    X : array_like of shape (rows, columns)
+        The features.
+    a_noisy : array_like of shape (rows,)
+        The observed groups.
+    noise : KnownNoise
+        The known noise.
+    model : scikit-learn classifier, optional
+        By default, a logistic regression.
+    random_state : int or numpy.random.Generator, optional
+        Seeds the folds, and the model if it has no seed.
+
+    Returns
+    -------
+    ndarray of shape (rows,)
+        The predicted groups, with the same labels.
+
+    References
+    ----------
+    Northcutt, Wu and Chuang (2017).
     """
     flips, codes, groups = as_flips(noise, a_noisy)
     if len(groups) != 2:

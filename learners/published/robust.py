@@ -47,17 +47,33 @@ class _RobustProblem(Problem):
 class RobustClassifier(FairClassifier):
     """Keep the gap within τ for all groups within a total-variation distance of the observed ones.
 
-    Provisional. The idea is that of Wang, Guo, Narasimhan, Cotter, Gupta and Jordan, whose own
-    constraint is the study method `wang_dro`. They bound each group against the whole, on one
-    side, over a ball on (X, Y). Here the bound is on each pair of groups, and the ball is within
-    the constraint's event, so the same radius allows less change in a rate within a label.
+    Provisional. It has the attributes of `FairClassifier`. The idea is that of Wang et al., whose
+    own constraint is the study method "wang_dro". They bound each group against the whole
+    population, on one side, over a ball of distributions of (X, Y). Here each pair of groups is
+    bounded, and the ball is within the rows that the criterion compares, so the same radius allows
+    less change in a rate within a label.
 
     Parameters
     ----------
-    radius : the distance, for every group.
-    noise : in place of `radius`, known noise. A group's distance in an event is then the larger
-        of P(Ã≠a | A=a) and P(A≠a | Ã=a), which holds however the flips depend on X.
-    estimator, constraint, tau, random_state : as for FairClassifier, but for `error_rate`.
+    estimator : scikit-learn classifier, optional
+        The base model, whose `fit` must take `sample_weight`. By default, a built-in logistic
+        regression.
+    noise : KnownNoise, optional
+        Known noise, from which each group's distance is taken as the larger of P(Ã≠a | A=a) and
+        P(A≠a | Ã=a). That holds however the flips depend on X.
+    radius : float, optional
+        In place of `noise`: the distance, the same for every group.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: any that `FairClassifier` takes, except "error_rate".
+    tau : float or dict, default 0.05
+        The tolerance τ: the largest absolute gap allowed. For equalized odds it may differ by
+        label, as in `{"y=1": 0.05, "y=0": 0.1}`.
+    random_state : int or numpy.random.Generator, optional
+        Seeds `predict`, and any inner model that has no seed of its own.
+
+    References
+    ----------
+    Wang, Guo, Narasimhan, Cotter, Gupta and Jordan (2020).
     """
 
     takes_group_weights = False

@@ -31,7 +31,23 @@ ADULT_COLUMNS = (
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`X` is unscaled, with categories one-hot; `a` is coded by position in `group_names`."""
+    """A real data set, as `load_dataset` returns it.
+
+    Attributes
+    ----------
+    name : str
+        Its name in `dataset_names()`.
+    X : ndarray of shape (rows, columns)
+        The features, unscaled, with categories as indicator columns. The group is not among them.
+    y : ndarray of shape (rows,)
+        The labels, 0 and 1.
+    a : ndarray of shape (rows,)
+        The true groups, as positions in `group_names`.
+    feature_names, group_names : tuple of str
+        The names of the columns of `X`, and of the groups.
+    credit : str
+        The source of the data.
+    """
 
     name: str
     X: Floats
@@ -163,20 +179,54 @@ def _recipe(name: str) -> _Recipe:
 
 
 def dataset_names() -> list[str]:
-    """The names that `load_dataset` takes."""
+    """List the real data sets.
+
+    Returns
+    -------
+    list of str
+        The names that `load_dataset` takes.
+    """
     return list(_RECIPES)
 
 
 def dataset_available(name: str, folder: Folder = None) -> bool:
-    """Whether `load_dataset` needs no download."""
+    """Say whether a real data set can be loaded without a download.
+
+    Parameters
+    ----------
+    name : str
+        A name in `dataset_names()`.
+    folder : path, optional
+        The only folder in which to look for its files. By default they are sought in the folder
+        that the environment variable FAIRNOISE_DATA names, and then in the download cache.
+
+    Returns
+    -------
+    bool
+        True if its files are present, or if it comes with an installed library.
+    """
     return all(is_at_hand(file, folder) for file in _recipe(name).files)
 
 
 def load_dataset(name: str, folder: Folder = None) -> Dataset:
-    """A real table, from `folder`, or else from FAIRNOISE_DATA, the cache or a download.
+    """Load a real data set, downloading it if it is not present and no `folder` is given.
 
-    WeightedRows outside the table's `group_names` are left out.
+    Parameters
+    ----------
+    name : str
+        A name in `dataset_names()`.
+    folder : path, optional
+        The only folder in which to look for its files. By default they are sought in the folder
+        that the environment variable FAIRNOISE_DATA names, and then in the download cache.
 
+    Returns
+    -------
+    Dataset
+        The features, labels and groups. Rows outside its `group_names` are left out.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import load_dataset
     >>> load_dataset("anes96").X.shape
     (944, 8)
     """

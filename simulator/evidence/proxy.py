@@ -13,21 +13,23 @@ QUADRATURE_POINTS = 200
 
 @dataclass(frozen=True)
 class Proxy:
-    """A proxy that reads a signal: a unit normal for each group, raised for the row's own.
+    """A simulated proxy, which gives each row a probability of being in each group.
 
-    The signal says nothing about the features or the label once the group is known.
+    It applies Bayes' rule to a signal: one unit normal for each group, shifted upward for the row's
+    true group. Given the group, the signal is independent of the features and the label.
 
     Parameters
     ----------
-    sharpness : float
-        The distance between two groups' signals, in standard deviations. At 0 the proxy is
-        useless. With two groups its AUC is Φ(sharpness / √2): 0.76 at 1, and 0.92 at 2.
-    miscalibration : float
+    sharpness : float, default 2.0
+        The distance between two groups' signals, in standard deviations. At 0 the proxy is useless.
+        With two groups its AUC is Φ(sharpness / √2): 0.76 at 1, and 0.92 at 2.
+    miscalibration : float, default 0.0
         Added to the log odds of the last group against the first, and in proportion to those
         between. At 0 the probabilities are exactly P(group | signal).
-    overlap : float
-        The share of decisions that read the signal and nothing else. Such a decision is 1 at the
-        predictor's rate in the group that the signal favours.
+    overlap : float, default 0.0
+        The share of decisions that depend on the signal alone, which makes the proxy's errors
+        correlate with the decisions. Such a decision is 1 at the predictor's rate in the group that
+        the signal points to.
     """
 
     sharpness: float = 2.0

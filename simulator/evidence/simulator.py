@@ -33,15 +33,24 @@ from .validation import DESIGNS, by_chances, by_strata, doubt
 
 @dataclass(frozen=True, eq=False)
 class EvidenceSample(Sample):
-    """A `Sample` with decisions and evidence. What was not asked for is None.
+    """Rows drawn by `EvidenceSimulator.sample`. Evidence that was not asked for is None.
 
     Attributes
     ----------
-    y_pred, y_noisy : the decisions, 0 or 1, and the labels as recorded.
-    group_proba : the proxy's probabilities, with a column for each of the population's groups.
-    readings : a column for each reading of the group. The first is `a_noisy`.
-    a_true, chance : the true group of the validated rows, missing elsewhere, and each row's chance
-        of being validated.
+    X, y, a, a_noisy : ndarray
+        The features, labels, true groups and observed groups, as in `Sample`.
+    y_pred : ndarray of shape (rows,)
+        The decisions, 0 or 1.
+    y_noisy : ndarray of shape (rows,)
+        The labels as recorded, after any label noise.
+    group_proba : ndarray of shape (rows, groups) or None
+        The proxy's probability of each group.
+    readings : ndarray of shape (rows, readings) or None
+        The repeated readings of the group. The first is `a_noisy`.
+    a_true : ndarray of shape (rows,) or None
+        The true group of the validated rows, and NaN elsewhere.
+    chance : ndarray of shape (rows,) or None
+        Each row's probability of being validated.
     """
 
     y_pred: Ints
@@ -54,30 +63,36 @@ class EvidenceSample(Sample):
 
 @dataclass(frozen=True, eq=False)
 class EvidenceSimulator:
-    """A population, a decision on it, and what an auditor gets to know of the group.
+    """Simulate an audit: decisions on a population, and imperfect evidence about the groups.
+
+    Its samples have the inputs of `estimate_gap`, and `evaluate` gives the gap to be estimated.
 
     Parameters
     ----------
     population : Population
-    predictor : a fitted model, or a function from X to the probability of deciding 1.
+        The clean population.
+    predictor : fitted model or callable
+        A classifier, or a function from X to the probability of predicting 1.
     proxy : Proxy, optional
-        Gives `group_proba`. With an overlap, it also takes over some of the decisions.
+        Gives `group_proba`. With an `overlap`, it also makes some of the decisions.
     noise : noise model, optional
         The noise in `a_noisy` and in each reading. Without it, `a_noisy` is the true group.
     readings : int, optional
-        The number of readings, each drawn on its own from the noise.
+        The number of readings of the group, each drawn independently from the noise.
     validated : int, optional
-        The number of rows with a true group; with unequal chances, the expected number.
-    validation : {"equal", "stratified", "uncertain"} or function
-        "stratified" takes equally many rows from each group that the proxy's signal favours, or
-        with no proxy from each observed group. "uncertain" prefers the rows that the proxy doubts.
-        A function takes the sample, and gives numbers that the chances are proportional to.
-    label_noise : float or pair of floats
-        The chance that `y_noisy` is wrong, or that chance where y is 0 and where it is 1.
+        The number of rows whose true group is revealed; with "uncertain" or a function as
+        `validation`, the expected number.
+    validation : {"equal", "stratified", "uncertain"} or callable, default "equal"
+        How those rows are chosen. "stratified" takes equally many from each group that the proxy's
+        signal points to, or with no proxy from each observed group. "uncertain" favours rows on
+        which the proxy is unsure. A function takes the sample, and returns numbers to which the
+        rows' probabilities are proportional.
+    label_noise : float or (float, float), default 0.0
+        The probability that `y_noisy` is wrong, or that probability where y is 0 and where it is 1.
 
     Examples
     --------
-    >>> from fairnoise.simulator import LinearMixture, get_population
+    >>> from fairnoise.simulator import EvidenceSimulator, LinearMixture, Proxy, get_population
     >>> simulator = EvidenceSimulator(
     ...     get_population("gaussian"), LinearMixture([0.0, 1.0]), proxy=Proxy(), validated=100
     ... )
@@ -145,17 +160,19 @@ class EvidenceSimulator:
         return np.asarray(positive / mass)
 
     def evaluate(self, constraint: str = "demographic_parity") -> Evaluation:
-        """The truth about the decisions, between the true groups and with the true labels.
+        """Compute the decisions' true gap and error, with the true groups and the true labels.
 
         Parameters
         ----------
-        constraint : str
-            A constraint's name.
+        constraint : str, default "demographic_parity"
+            The fairness criterion: "demographic_parity", "equal_opportunity",
+            "false_positive_rate", "equalized_odds" or "error_rate".
 
         Returns
         -------
         Evaluation
-            Exact where the predictor's own is, and else with the integration's standard errors.
+            Exact if `Population.evaluate` is exact for the predictor, and otherwise with the
+            standard errors of the integration.
         """
         cells = self._cells.copy()
         if self.proxy is not None:
@@ -170,13 +187,15 @@ class EvidenceSimulator:
         ----------
         n : int
             The number of rows.
-        rng : int or Generator
-            X, y, a and a_noisy are those of `population.sample` with this seed. Each further part
-            has a stream of its own, so asking for one more leaves the others as they were.
+        rng : int or numpy.random.Generator
+            The seed. `X`, `y`, `a` and `a_noisy` are those of `population.sample` with the same
+            seed. Each further part has its own random stream, so adding one leaves the others
+            unchanged.
 
         Returns
         -------
         EvidenceSample
+            The rows, with the decisions and the evidence.
         """
         generator, k = as_rng(rng), self.population.n_groups
         rows = self.population.sample(n, self.noise, rng=generator)

@@ -48,10 +48,29 @@ def labels_for(constraint: Measure, y: Any, n: int) -> Ints:
 
 
 def sample_gap(y_pred: Any, a: Any, y: Any = None, constraint: str = "demographic_parity") -> float:
-    """The gap of predictions, or of probabilities of predicting 1, between the groups `a`.
+    """Compute the fairness gap of predictions in a sample, with no correction for noise.
 
-    Groups are taken in sorted order. An undefined gap is NaN, with a warning that says why.
+    Parameters
+    ----------
+    y_pred : array_like of shape (rows,)
+        Predictions, or probabilities of predicting 1.
+    a : array_like of shape (rows,)
+        The groups, which are taken in sorted order.
+    y : array_like of shape (rows,), optional
+        The true labels, for a criterion that needs them.
+    constraint : str, default "demographic_parity"
+        The fairness criterion: "demographic_parity", "equal_opportunity", "false_positive_rate",
+        "equalized_odds" or "error_rate".
 
+    Returns
+    -------
+    float
+        The second group's rate minus the first's. With more groups, or for equalized odds, the
+        largest absolute gap. NaN, with a warning that says why, if it is undefined.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import sample_gap
     >>> sample_gap([1, 1, 1, 0], [1, 1, 0, 0])
     0.5
     """

@@ -39,19 +39,42 @@ def _check_pair(**rates: float) -> None:
 
 @dataclass(frozen=True)
 class MCNoise(KnownNoise):
-    """Mutual contamination (Scott, Blanchard and Handy 2013).
+    """Mutual contamination: each of two observed groups is a mixture of the two true groups.
+
+    A is the true group, and Ã the observed one. The noise multiplies a gap between the groups'
+    means by the scale 1 − α − β, which must be positive.
 
     Parameters
     ----------
-    alpha, beta : P(A=0 | Ã=1) and P(A=1 | Ã=0).
-    noisy_rate : P(Ã=1). Left out, it is the rate that keeps the law of (X, Y) when sampling,
-        and is read from the data when fitting.
-    groups : the labels of group 0 and group 1, in that order.
+    alpha : float
+        P(A=0 | Ã=1), the share of observed group 1 that is truly in group 0.
+    beta : float
+        P(A=1 | Ã=0), the share of observed group 0 that is truly in group 1.
+    noisy_rate : float, optional
+        P(Ã=1). By default, sampling uses the rate that leaves the distribution of (X, Y) unchanged,
+        and fitting reads it from the data.
+    groups : sequence, optional
+        The labels of group 0 and group 1, in that order. They are needed if the data's labels are
+        not 0 and 1 and the two groups are treated differently.
+
+    See Also
+    --------
+    CCNoise : The same noise stated as flip rates, which condition on the true group.
+
+    References
+    ----------
+    - Scott, Blanchard and Handy (2013), for the model.
+    - Lamy, Zhong, Menon and Verma (2019), "Noise-tolerant fair classification", NeurIPS, for its
+      effect on gaps.
 
     Examples
     --------
     >>> from fractions import Fraction as F
-    >>> within = MCNoise(F(1, 10), F(1, 5)).given_label(p1=F(3, 5), p0=F(3, 10))
+    >>> from fairnoise.simulator import MCNoise
+    >>> noise = MCNoise(F(1, 10), F(1, 5))
+    >>> noise.scale
+    Fraction(7, 10)
+    >>> within = noise.given_label(p1=F(3, 5), p0=F(3, 10))
     >>> within.alpha, within.beta
     (Fraction(1, 19), Fraction(1, 3))
     """
@@ -78,7 +101,24 @@ class MCNoise(KnownNoise):
         *,
         groups: Sequence[Hashable] | None = None,
     ) -> MCNoise:
-        """Case-control PU: a pure sample of group 1 beside a sample of everyone."""
+        """Make the noise of case-control positive-unlabelled (PU) data.
+
+        Observed group 1 is a pure sample of group 1, and observed group 0 is a sample of everyone.
+
+        Parameters
+        ----------
+        base_rate : float
+            P(A=1) in the population.
+        noisy_rate : float, optional
+            The share of the rows that is in the pure sample.
+        groups : sequence, optional
+            The groups' labels, from group 0 up.
+
+        Returns
+        -------
+        MCNoise
+            With α = 0 and β = `base_rate`.
+        """
         check_rate("base_rate", base_rate, strict=True)
         return cls(0 * base_rate, base_rate, noisy_rate, groups=groups)
 
@@ -86,7 +126,23 @@ class MCNoise(KnownNoise):
     def from_proportions(
         cls, kappa1: float, kappa0: float, noisy_rate: float | None = None
     ) -> MCNoise:
-        """The noise from the largest share of P̃₀ inside P̃₁ (`kappa1`) and the reverse."""
+        """Make the noise from the two mixture proportions between the observed groups.
+
+        Parameters
+        ----------
+        kappa1 : float
+            The largest share of observed group 0's distribution inside observed group 1's.
+        kappa0 : float
+            The largest share of observed group 1's distribution inside observed group 0's.
+        noisy_rate : float, optional
+            P(Ã=1).
+
+        Returns
+        -------
+        MCNoise
+            The noise, provided that neither true group's distribution contains a share of the
+            other's.
+        """
         if 1 in (check_rate("kappa1", kappa1), check_rate("kappa0", kappa0)):
             raise InputError("a mixture proportion of 1 means that the observed groups are alike")
         whole = 1 - kappa0 * kappa1
@@ -99,11 +155,22 @@ class MCNoise(KnownNoise):
 
     @property
     def mixing(self) -> Floats:
-        """M[j, a] = P(A=a | Ã=j)."""
+        """The matrix of P(A=a | Ã=j), indexed `[j, a]`."""
         return as_array([[1 - self.beta, self.beta], [self.alpha, 1 - self.alpha]])
 
     def rate_keeping(self, base_rate: float) -> float:
-        """The P(Ã=1) under which the law of (X, Y) is unchanged, given P(A=1)."""
+        """Find the observed share of group 1 that leaves the distribution of (X, Y) unchanged.
+
+        Parameters
+        ----------
+        base_rate : float
+            P(A=1), which must be between β and 1 − α.
+
+        Returns
+        -------
+        float
+            P(Ã=1).
+        """
         check_rate("base_rate", base_rate, strict=True)
         numeric = not is_symbolic(self.alpha, self.beta, base_rate)
         if numeric and not self.beta < base_rate < 1 - self.alpha:
@@ -115,7 +182,18 @@ class MCNoise(KnownNoise):
         return (base_rate - self.beta) / self.scale
 
     def given_label(self, p1: float, p0: float) -> MCNoise:
-        """Lemma 1: the noise within a label that has the clean rates `p1` and `p0`."""
+        """Find the noise among the rows that have one label (the paper's Lemma 1).
+
+        Parameters
+        ----------
+        p1, p0 : float
+            The probability of that label in true groups 1 and 0.
+
+        Returns
+        -------
+        MCNoise
+            The paper's α′ and β′.
+        """
         if 0 in (check_rate("p1", p1), check_rate("p0", p0)):
             raise InputError(
                 f"group {int(p1 == 0)} never has this label (p1={p1}, p0={p0}), so the gap "
@@ -129,7 +207,7 @@ class MCNoise(KnownNoise):
         return MCNoise(self.alpha * p0 / noisy1, self.beta * p1 / noisy0, rate, groups=self.groups)
 
     def to_ccn(self) -> CCNoise:
-        """The flips that give this joint law of (A, Ã). Needs `noisy_rate`."""
+        """Convert to the `CCNoise` with the same distribution of (A, Ã). It needs `noisy_rate`."""
         rate = self.noisy_rate
         if rate is None:
             raise InputError("converting to flip rates needs noisy_rate, the observed P(Ã=1)")
@@ -185,14 +263,29 @@ class MCNoise(KnownNoise):
 
 @dataclass(frozen=True)
 class CCNoise(Flips):
-    """Class-conditional flips: 1 → 0 with probability `rho_plus`, 0 → 1 with `rho_minus`.
+    """Class-conditional noise: each row's group is flipped at a rate set by its true group.
 
-    `groups` gives the labels of group 0 and group 1. There is no `scale` here, because the
-    scale depends on the base rate: use `to_mc(base_rate).scale`.
+    A is the true group, and Ã the observed one. The factor by which the noise shrinks a gap depends
+    on the groups' shares, so use `to_mc(base_rate).scale` for it.
+
+    Parameters
+    ----------
+    rho_plus : float
+        P(Ã=0 | A=1).
+    rho_minus : float
+        P(Ã=1 | A=0). The two rates must sum to less than 1.
+    groups : sequence, optional
+        The labels of group 0 and group 1, in that order. They are needed if the data's labels are
+        not 0 and 1 and the two groups are treated differently.
+
+    References
+    ----------
+    Lamy, Zhong, Menon and Verma (2019), "Noise-tolerant fair classification", NeurIPS.
 
     Examples
     --------
     >>> from fractions import Fraction as F
+    >>> from fairnoise.simulator import CCNoise
     >>> CCNoise(F(1, 5), F(1, 10)).to_mc(base_rate=F(3, 10)).scale
     Fraction(490, 713)
     """
@@ -212,20 +305,48 @@ class CCNoise(Flips):
     def censored(
         cls, rate: float, *, hidden: int = 1, groups: Sequence[Hashable] | None = None
     ) -> CCNoise:
-        """Censored PU: a share `rate` of group `hidden` is recorded as the other group."""
+        """Make the noise of censored positive-unlabelled (PU) data, where only one group flips.
+
+        Parameters
+        ----------
+        rate : float
+            The share of the hidden group that is recorded as the other group.
+        hidden : {0, 1}, default 1
+            The group that flips.
+        groups : sequence, optional
+            The groups' labels, from group 0 up.
+
+        Returns
+        -------
+        CCNoise
+            With one rate at 0.
+        """
         check_label("hidden", hidden)
         check_rate("rate", rate)
         return cls(hidden * rate, (1 - hidden) * rate, groups=groups)
 
     @classmethod
     def from_epsilon(cls, epsilon: float, *, groups: Sequence[Hashable] | None = None) -> CCNoise:
-        """Lemma 3: the least symmetric noise that is ε-differentially private."""
+        """Make the least symmetric noise that is ε-differentially private (the paper's Lemma 3).
+
+        Parameters
+        ----------
+        epsilon : float
+            The privacy level ε.
+        groups : sequence, optional
+            The groups' labels, from group 0 up.
+
+        Returns
+        -------
+        CCNoise
+            Randomised response, with both rates at 1 / (e^ε + 1).
+        """
         _, flipped = response_rates(math.exp(-check_positive("epsilon", epsilon)), 2)
         return cls(flipped, flipped, groups=groups)
 
     @property
     def flip(self) -> Floats:  # type: ignore[override]
-        """F[a, j] = P(Ã=j | A=a)."""
+        """The matrix of P(Ã=j | A=a), indexed `[a, j]`."""
         plus, minus = self.rho_plus, self.rho_minus
         return as_array([[1 - minus, minus], [plus, 1 - plus]])
 
@@ -233,7 +354,18 @@ class CCNoise(Flips):
         return type(self)(float(errors[1, 0]), float(errors[0, 1]), groups=self.groups)
 
     def base_rate(self, noisy_rate: float) -> float:
-        """The P(A=1) that gives the observed P(Ã=1)."""
+        """Recover the true share of group 1 from its observed share.
+
+        Parameters
+        ----------
+        noisy_rate : float
+            P(Ã=1), which must be between ρ₋ and 1 − ρ₊.
+
+        Returns
+        -------
+        float
+            P(A=1).
+        """
         check_rate("noisy_rate", noisy_rate)
         numeric = not is_symbolic(self.rho_plus, self.rho_minus, noisy_rate)
         if numeric and not self.rho_minus < noisy_rate < 1 - self.rho_plus:
@@ -245,7 +377,18 @@ class CCNoise(Flips):
         return (noisy_rate - self.rho_minus) / (1 - self.rho_plus - self.rho_minus)
 
     def to_mc(self, base_rate: float) -> MCNoise:
-        """The same noise as mutual contamination, when P(A=1) is `base_rate`."""
+        """Convert to mutual contamination.
+
+        Parameters
+        ----------
+        base_rate : float
+            P(A=1).
+
+        Returns
+        -------
+        MCNoise
+            The same noise as α, β and `noisy_rate`.
+        """
         check_rate("base_rate", base_rate, strict=True)
         false_ones = (1 - base_rate) * self.rho_minus
         false_zeros = base_rate * self.rho_plus

@@ -13,10 +13,29 @@ from .known import KnownNoise, check_known
 
 
 def corrupt(a: Any, noise: KnownNoise, rng: Seed) -> NDArray[Any]:
-    """Flip the groups of given rows.
+    """Add noise to the groups of given rows.
 
-    MC noise is turned into the flips that give it at these rows' base rate, so it cannot carry
-    a `noisy_rate` of its own.
+    Parameters
+    ----------
+    a : array_like of shape (rows,)
+        The true groups.
+    noise : MCNoise, CCNoise or MatrixNoise
+        The noise. An `MCNoise` is turned into the flip rates that produce it at these rows' group
+        shares. That fixes its `noisy_rate`, so leave that out.
+    rng : int or numpy.random.Generator
+        The seed or the source of randomness.
+
+    Returns
+    -------
+    ndarray of shape (rows,)
+        The observed groups, with the same labels.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import CCNoise, corrupt
+    >>> noisy = corrupt([0, 1] * 5000, CCNoise(rho_plus=0.2, rho_minus=0.0), rng=0)
+    >>> round(float(noisy.mean()), 1)
+    0.4
     """
     codes, labels = check_known(noise).encode(a, name="a", allow_empty=True)
     flip = noise.flips_on(np.bincount(codes, minlength=len(labels)) / len(codes)).flip

@@ -24,7 +24,18 @@ def noise_path(data_path: str | os.PathLike[str]) -> Path:
 
 
 def save_noise(noise: KnownNoise, path: str | os.PathLike[str], **notes: Any) -> None:
-    """Write the noise as JSON. `notes` are kept for the reader, and play no part in loading."""
+    """Write a noise model to a JSON file.
+
+    Parameters
+    ----------
+    noise : MCNoise, CCNoise or MatrixNoise
+        The noise.
+    path : path
+        The file to write. Name it data.csv.noise.json for `audit` to find it beside data.csv.
+    **notes : object
+        Any further JSON values, under names of your choice. They are stored for a human reader, and
+        `load_noise` ignores them.
+    """
     kinds = [name for name, kind in NOISE_KINDS.items() if isinstance(noise, kind)]
     if not kinds:
         raise InputError(f"only MCNoise, CCNoise and MatrixNoise have a file form; got {noise!r}")
@@ -40,7 +51,18 @@ def _plain(value: Any) -> Any:
 
 
 def load_noise(path: str | os.PathLike[str]) -> KnownNoise:
-    """The noise in a side file, given its own path or that of the data beside it."""
+    """Read a noise model that `save_noise`, `release` or `fairnoise simulate` wrote.
+
+    Parameters
+    ----------
+    path : path
+        The noise file, or a data file such as data.csv that has data.csv.noise.json beside it.
+
+    Returns
+    -------
+    MCNoise, CCNoise or MatrixNoise
+        The noise.
+    """
     file = noise_path(path) if noise_path(path).is_file() else Path(path)
     try:
         record = json.loads(file.read_bytes())

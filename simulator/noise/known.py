@@ -20,10 +20,18 @@ from .unmixing import Unmixing, check_shares
 
 
 class KnownNoise(ABC):
-    """Noise that depends on the true group alone, at stated rates.
+    """The base class of noise models that depend on the true group alone, at stated rates.
 
-    A model is a frozen dataclass with a field `groups`: the labels of groups 0 to k−1, or None.
-    Its formulas keep the type of their inputs, so they run on Fractions and on symbols.
+    A is the true group, and Ã the observed one. Use `MCNoise`, `CCNoise`, `MatrixNoise` or
+    `WithinLabelNoise`, or subclass this as a frozen dataclass with a field `groups`. The formulas
+    keep the type of their inputs, so they also run on Fractions and on symbols.
+
+    Attributes
+    ----------
+    groups : sequence or None
+        The groups' labels, from group 0 up.
+    estimated : bool
+        Whether an estimator gave the rates.
     """
 
     groups: Sequence[Hashable] | None
@@ -34,38 +42,107 @@ class KnownNoise(ABC):
 
     @property
     def n_groups(self) -> int:
+        """The number of groups."""
         return 2
 
     @property
     @abstractmethod
     def errors(self) -> Floats:
-        """The stated chance of each wrong pair of groups, with zeros on the diagonal."""
+        """The model's own matrix of error rates, with zeros on the diagonal."""
 
     @abstractmethod
     def with_errors(self, errors: Floats) -> Self:
-        """The same kind of noise at other rates."""
+        """Make the same kind of noise at other rates.
+
+        Parameters
+        ----------
+        errors : ndarray of shape (groups, groups)
+            The new rates, laid out as in the attribute `errors`.
+
+        Returns
+        -------
+        KnownNoise
+            A model of the same class, with the same groups.
+        """
 
     @abstractmethod
     def unmixing(self, rows: Floats, sizes: Floats, label: int | None = None) -> Unmixing:
-        """How to undo the noise in an event that holds `rows[j]` of observed group j's `sizes[j]`.
+        """Work out how to correct the observed groups' means within a subset of the rows.
 
-        `label` is the label that all of the event's rows have, if there is one.
+        Parameters
+        ----------
+        rows : ndarray of shape (groups,)
+            The number of the subset's rows in each observed group.
+        sizes : ndarray of shape (groups,)
+            The number of all rows in each observed group.
+        label : {0, 1}, optional
+            The label that all rows of the subset have, if there is one.
+
+        Returns
+        -------
+        Unmixing
+            Its `weights` is the matrix that takes the observed groups' means to the true groups'.
         """
 
     @abstractmethod
     def joint(self, observed_shares: Floats) -> Floats:
-        """P(A=a, Ã=j), indexed [a, j], when the observed groups have these shares."""
+        """Compute the joint distribution of the true and the observed group.
+
+        Parameters
+        ----------
+        observed_shares : ndarray of shape (groups,)
+            P(Ã=j) for each observed group.
+
+        Returns
+        -------
+        ndarray of shape (groups, groups)
+            P(A=a, Ã=j), indexed `[a, j]`.
+        """
 
     @abstractmethod
     def flips_on(self, base_rates: Floats) -> Flips:
-        """The flips that give this noise to rows whose true groups have these shares."""
+        """Express the noise as flip rates, given the true groups' shares.
+
+        Parameters
+        ----------
+        base_rates : ndarray of shape (groups,)
+            P(A=a) for each true group.
+
+        Returns
+        -------
+        CCNoise or MatrixNoise
+            The flips that give this noise to such rows.
+        """
 
     @abstractmethod
     def flips_seen(self, observed_shares: Floats) -> Flips:
-        """The flips that this noise amounts to, when the observed groups have these shares."""
+        """Express the noise as flip rates, given the observed groups' shares.
+
+        Parameters
+        ----------
+        observed_shares : ndarray of shape (groups,)
+            P(Ã=j) for each observed group.
+
+        Returns
+        -------
+        CCNoise or MatrixNoise
+            The flips that this noise amounts to.
+        """
 
     @abstractmethod
-    def channel(self, population: CleanLaw) -> Channel: ...
+    def channel(self, population: CleanLaw) -> Channel:
+        """Work out how the noise acts on a population. `Population.sample` calls this.
+
+        Parameters
+        ----------
+        population : Population
+            The clean population.
+
+        Returns
+        -------
+        Channel
+            The true groups' shares under the noise, and each row's probabilities of being flipped.
+        """
 
     @property
     def symmetric(self) -> bool:
@@ -78,14 +155,26 @@ class KnownNoise(ABC):
         return {name: float(getattr(self, name)) for name in self.rate_names}
 
     def describe(self) -> str:
+        """The rates in a few words."""
         return ", ".join(f"{name} = {rate:.3g}" for name, rate in self.parameters.items())
 
     def strata(self) -> Mapping[int | None, KnownNoise]:
-        """The noise in each set of rows for which it is stated: by label, or None for all rows."""
+        """The noise for each label for which it is stated; the key None stands for all rows."""
         return {None: self}
 
     def named(self, groups: Sequence[Hashable] | None) -> Self:
-        """The same noise, with these labels for its groups."""
+        """Copy the noise, with labels for its groups.
+
+        Parameters
+        ----------
+        groups : sequence or None
+            The groups' labels, from group 0 up.
+
+        Returns
+        -------
+        KnownNoise
+            The copy.
+        """
         return replace(self, groups=groups)  # type: ignore[type-var]
 
     def as_estimate(self) -> Self:
@@ -97,7 +186,24 @@ class KnownNoise(ABC):
     def encode(
         self, values: Any, *, name: str = "sensitive_features", allow_empty: bool = False
     ) -> tuple[Ints, tuple[Hashable, ...]]:
-        """Each row's group as a code in this noise's order, and the label of each code."""
+        """Turn group labels into the codes 0 to k−1 that this noise uses.
+
+        Parameters
+        ----------
+        values : array_like of shape (rows,)
+            Each row's group.
+        name : str, default "sensitive_features"
+            What to call `values` in an error message.
+        allow_empty : bool, default False
+            Allow a group that has no rows.
+
+        Returns
+        -------
+        codes : ndarray of shape (rows,)
+            Each row's code.
+        labels : tuple
+            The label of each code.
+        """
         return encode_groups(
             values,
             self.groups,
@@ -108,20 +214,67 @@ class KnownNoise(ABC):
         )
 
     def in_event(self, counts: Floats, label: int | None) -> Unmixing:
-        """`unmixing`, from the number of rows `counts[j, y]` in each observed group and label."""
+        """Work out the correction within one label, from a table of counts.
+
+        Parameters
+        ----------
+        counts : ndarray of shape (groups, 2)
+            The number of rows with each observed group and label.
+        label : {0, 1, None}
+            The label to condition on, or None for all rows.
+
+        Returns
+        -------
+        Unmixing
+            As from `unmixing`.
+        """
         sizes = counts.sum(axis=1)
         return self.unmixing(sizes if label is None else counts[:, label], sizes, label)
 
     def check_plausible(self, counts: Floats, labels: tuple[int | None, ...]) -> None:
-        """Refuse rates that the observed groups' sizes reject. Only flip rates can be rejected."""
+        """Raise an InputError if the rates cannot have produced the observed group sizes.
+
+        Only flip rates can be rejected in this way.
+
+        Parameters
+        ----------
+        counts : ndarray of shape (groups, 2)
+            The number of rows with each observed group and label.
+        labels : tuple
+            The labels within which to check, besides all rows together.
+        """
         return None
 
     def clean_error_weights(self, base_rate: float) -> Floats:
-        """The weights on the observed groups' errors that give the error under the clean law."""
+        """Weigh the observed groups' error rates into the error on the clean population.
+
+        Only an `MCNoise` has such weights, since flips leave the distribution of (X, Y) unchanged.
+
+        Parameters
+        ----------
+        base_rate : float
+            P(A=1) in the clean population.
+
+        Returns
+        -------
+        ndarray of shape (2,)
+            The weights of observed groups 0 and 1. One may be negative.
+        """
         raise InputError("base_rate needs the overall α and β, as an MCNoise; flips need none")
 
     def order_in(self, population: CleanLaw) -> Ints:
-        """This noise's code for each of the population's groups."""
+        """Match a population's groups with this noise's.
+
+        Parameters
+        ----------
+        population : Population
+            A population with as many groups as the noise.
+
+        Returns
+        -------
+        ndarray of shape (groups,)
+            This noise's code for each of the population's groups.
+        """
         if self.n_groups != len(population.groups):
             raise InputError(
                 f"the noise has {self.n_groups} groups, and the population {len(population.groups)}"
@@ -140,12 +293,12 @@ class Flips(KnownNoise):
 
     @property
     def epsilon(self) -> float:
-        """The smallest ε for which the flips are differentially private; infinite for PU."""
+        """The least ε for which the flips are differentially private; infinite if a rate is 0."""
         return math.inf if self.flip.min() == 0 else math.log(self.privacy_odds)
 
     @property
     def privacy_odds(self) -> Any:
-        """e^ε: the most by which one true group is likelier than another to give a record."""
+        """e^ε: the largest ratio between two true groups' probabilities of one observed group."""
         return max(max(column) / min(column) for column in self.flip.T)
 
     def unmixing(self, rows: Floats, sizes: Floats, label: int | None = None) -> Unmixing:
@@ -162,7 +315,18 @@ class Flips(KnownNoise):
         return self
 
     def flip_in(self, population: CleanLaw) -> Floats:
-        """The flip probabilities, in the population's order of groups."""
+        """Put the flip matrix in a population's order of groups.
+
+        Parameters
+        ----------
+        population : Population
+            A population with as many groups as the noise.
+
+        Returns
+        -------
+        ndarray of shape (groups, groups)
+            P(Ã=j | A=a), indexed `[a, j]`.
+        """
         order = self.order_in(population)
         return self.flip[np.ix_(order, order)]
 

@@ -29,13 +29,23 @@ NEARLY_SINGULAR = 50.0
 
 @dataclass(frozen=True, eq=False)
 class MatrixNoise(Flips):
-    """Flips among k groups: `flip[a, j]` is P(Ã=j | A=a).
+    """Flips among any number of groups, at rates set by the true group.
 
-    `groups` gives the labels of groups 0 to k−1. A singular matrix is refused, and one with a
-    condition number above 50 gets a warning.
+    Parameters
+    ----------
+    flip : array_like of shape (groups, groups)
+        `flip[a, j]` is P(Ã=j | A=a), the probability that true group a is observed as j, so each
+        row sums to 1. A singular matrix is an error, and a condition number above 50 gets a
+        warning.
+    groups : sequence, optional
+        The groups' labels, from group 0 up.
 
     Examples
     --------
+    >>> from fairnoise.simulator import MatrixNoise
+    >>> flip = [[0.8, 0.1, 0.1], [0.2, 0.7, 0.1], [0.1, 0.1, 0.8]]
+    >>> MatrixNoise(flip, groups=["a", "b", "c"]).n_groups
+    3
     >>> round(MatrixNoise.from_epsilon(2.0, 5).epsilon, 12)
     2.0
     """
@@ -90,7 +100,22 @@ class MatrixNoise(Flips):
     def from_epsilon(
         cls, epsilon: float, n_groups: int, *, groups: Sequence[Hashable] | None = None
     ) -> MatrixNoise:
-        """k-ary randomised response, which keeps a value with probability e^ε / (e^ε + k − 1)."""
+        """Make the noise of ε-differentially private randomised response among k groups.
+
+        Parameters
+        ----------
+        epsilon : float
+            The privacy level ε.
+        n_groups : int
+            The number of groups, k.
+        groups : sequence, optional
+            The groups' labels, from group 0 up.
+
+        Returns
+        -------
+        MatrixNoise
+            It keeps a row's group with probability e^ε / (e^ε + k − 1).
+        """
         k = check_count("n_groups", n_groups, minimum=2)
         kept, flipped = response_rates(math.exp(-check_positive("epsilon", epsilon)), k)
         return cls(np.where(np.eye(k), kept, flipped), groups=groups)
@@ -101,6 +126,7 @@ class MatrixNoise(Flips):
 
     @property
     def condition_number(self) -> float:
+        """The flip matrix's condition number: roughly how much correcting inflates errors."""
         return float(np.linalg.cond(self.flip))
 
     @property
@@ -116,7 +142,18 @@ class MatrixNoise(Flips):
             return type(self)(errors + np.diag(1 - errors.sum(axis=1)), groups=self.groups)
 
     def mixing(self, base_rates: Any) -> Floats:
-        """M[j, a] = P(A=a | Ã=j), when the true groups have the shares `base_rates`."""
+        """Compute the share of each true group within each observed group.
+
+        Parameters
+        ----------
+        base_rates : array_like of shape (groups,)
+            The true groups' shares.
+
+        Returns
+        -------
+        ndarray of shape (groups, groups)
+            P(A=a | Ã=j), indexed `[j, a]`.
+        """
         symbolic = np.iterable(base_rates) and stays_exact(*base_rates)
         shares = as_array(base_rates) if symbolic else as_vector("base_rates", base_rates)
         valid = symbolic or (shares.min() > 0 and abs(shares.sum() - 1) <= 1e-8)

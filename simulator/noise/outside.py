@@ -38,7 +38,15 @@ def _check_score(score: object) -> None:
 
 @dataclass(frozen=True)
 class LabelFlips:
-    """Flips at the rates `positive` where Y=1, and `negative` where Y=0."""
+    """Flips whose rates depend on the label, which violates mutual contamination.
+
+    Parameters
+    ----------
+    positive : CCNoise or MatrixNoise
+        The flips among the rows with Y=1.
+    negative : CCNoise or MatrixNoise
+        The flips among the rows with Y=0.
+    """
 
     positive: Flips
     negative: Flips
@@ -48,6 +56,18 @@ class LabelFlips:
         check_flips("negative", self.negative)
 
     def channel(self, population: CleanLaw) -> Channel:
+        """Work out how the noise acts on a population. `Population.sample` calls this.
+
+        Parameters
+        ----------
+        population : Population
+            The clean population.
+
+        Returns
+        -------
+        Channel
+            The true groups' shares under the noise, and each row's probabilities of being flipped.
+        """
         flips = [noise.flip_in(population) for noise in (self.negative, self.positive)]
         return Channel(population.base_rates, np.stack(flips, axis=1))
 
@@ -99,12 +119,20 @@ def _tilted(flip: Floats, strength: float, ranks: _Ranks, X: Any, a: Ints) -> Fl
 
 @dataclass(frozen=True)
 class FeatureFlips:
-    """Flips whose chance changes linearly with a row's rank, and averages to that of `noise`.
+    """Flips whose rates depend on the features, which violates mutual contamination.
 
-    The chance runs from 1 − `strength` to 1 + `strength` times the group's rate. A positive
-    strength flips more of the rows that set their group apart in `score`, which hides a gap; a
-    negative one exaggerates it; 0 is `noise` itself. `score` is a function of X, by default the
-    least-squares prediction of Y.
+    A row's probability of flipping is linear in the rank of its score within its true group. It
+    runs from 1 − `strength` to 1 + `strength` times the group's rate.
+
+    Parameters
+    ----------
+    noise : CCNoise or MatrixNoise
+        The average flip rates.
+    strength : float
+        From −1 to 1. A positive value flips more of the rows whose scores set their group apart,
+        which hides a gap. A negative value exaggerates it, and 0 is `noise` itself.
+    score : callable, optional
+        A function from X to one number for each row. By default, the least-squares prediction of Y.
     """
 
     noise: Flips
@@ -118,6 +146,18 @@ class FeatureFlips:
             raise InputError(f"strength must be in [-1, 1]; got {self.strength}")
 
     def channel(self, population: CleanLaw) -> Channel:
+        """Work out how the noise acts on a population. `Population.sample` calls this.
+
+        Parameters
+        ----------
+        population : Population
+            The clean population.
+
+        Returns
+        -------
+        Channel
+            The true groups' shares under the noise, and each row's probabilities of being flipped.
+        """
         flip = self.noise.flip_in(population)
         if (1 - flip.diagonal().min()) * (1 + abs(self.strength)) > 1:
             raise InputError(f"strength {self.strength} would take a flip probability above 1")
@@ -134,11 +174,18 @@ def _extreme(share: float, ranks: _Ranks, X: Any, a: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class WorstCaseFlips:
-    """Flip the `share` of each of two groups that most sets it apart in `score`.
+    """Adversarial flips: in each of two groups, flip the rows whose scores most set it apart.
 
-    No other flips of that share move the observed difference in the mean score further against
-    the true one. Give a classifier's probability of predicting 1 as `score` for its own worst
-    case; the default is the least-squares prediction of Y.
+    No other flips of the same share move the observed difference in mean score further in the
+    direction opposite to the true difference.
+
+    Parameters
+    ----------
+    share : float
+        The share of each group that is flipped; below 0.5.
+    score : callable, optional
+        A function from X to one number for each row. For a classifier's own worst case, give its
+        probability of predicting 1. By default, the least-squares prediction of Y.
     """
 
     share: float
@@ -150,6 +197,18 @@ class WorstCaseFlips:
             raise InputError(f"share must be below 0.5; got {self.share}")
 
     def channel(self, population: CleanLaw) -> Channel:
+        """Work out how the noise acts on a population. `Population.sample` calls this.
+
+        Parameters
+        ----------
+        population : Population
+            The clean population.
+
+        Returns
+        -------
+        Channel
+            The true groups' shares under the noise, and each row's probabilities of being flipped.
+        """
         if len(population.groups) != 2:
             raise InputError(f"worst-case flips need two groups; got {len(population.groups)}")
         ranks = _Ranks(population, self.score)
@@ -158,10 +217,18 @@ class WorstCaseFlips:
 
 @dataclass(frozen=True)
 class ProxyGroups:
-    """The observed group is predicted from `columns` of X (by default all), as from a surname.
+    """Observed groups that are predicted from the features, as race may be from a surname.
 
-    The model is a logistic regression fitted to the population. The proxy is its likeliest
-    group, or with `draw` a draw from its probabilities.
+    The predictor is a logistic regression fitted to the population. Its errors depend on the
+    features, which violates mutual contamination.
+
+    Parameters
+    ----------
+    columns : sequence of int, optional
+        The columns of X that it reads; by default all.
+    draw : bool, default False
+        Draw the observed group from the predicted probabilities. By default it is the likeliest
+        group.
     """
 
     columns: Sequence[int] | None = None
@@ -188,6 +255,18 @@ class ProxyGroups:
         return chances if self.draw else np.eye(chances.shape[1])[chances.argmax(axis=1)]
 
     def channel(self, population: CleanLaw) -> Channel:
+        """Work out how the noise acts on a population. `Population.sample` calls this.
+
+        Parameters
+        ----------
+        population : Population
+            The clean population.
+
+        Returns
+        -------
+        Channel
+            The true groups' shares under the noise, and each row's probabilities of being flipped.
+        """
         from sklearn.linear_model import LogisticRegression
         from sklearn.pipeline import Pipeline
         from sklearn.preprocessing import StandardScaler

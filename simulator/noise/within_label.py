@@ -15,10 +15,29 @@ from .unmixing import Unmixing
 
 @dataclass(frozen=True)
 class WithinLabelNoise(KnownNoise):
-    """Mutual contamination known only within labels (the paper's equation 7).
+    """Mutual contamination that is known only within labels (the paper's equation 7).
 
-    `positive` holds α′ and β′ among the rows with Y=1, and `negative` those with Y=0. Give
-    the ones that the constraint conditions on.
+    It can correct a criterion that conditions on those labels, but cannot generate data.
+
+    Parameters
+    ----------
+    positive : MCNoise, optional
+        α′ and β′ among the rows with Y=1, as equal opportunity needs.
+    negative : MCNoise, optional
+        Those among the rows with Y=0. Equalized odds needs both.
+    groups : sequence, optional
+        The labels of group 0 and group 1, in that order. They are needed if the data's labels are
+        not 0 and 1 and the two groups are treated differently.
+
+    References
+    ----------
+    Lamy, Zhong, Menon and Verma (2019), "Noise-tolerant fair classification", NeurIPS.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import MCNoise, WithinLabelNoise
+    >>> WithinLabelNoise(positive=MCNoise(0.25, 0.25)).within(1).scale
+    0.5
     """
 
     positive: MCNoise | None = None
@@ -44,7 +63,18 @@ class WithinLabelNoise(KnownNoise):
         return all(noise.symmetric for noise in self._given())
 
     def within(self, label: int | None) -> MCNoise:
-        """The noise among the rows with this label; None stands for all rows."""
+        """Get the noise among the rows with one label.
+
+        Parameters
+        ----------
+        label : {0, 1}
+            The label. It is an error if its noise was not given.
+
+        Returns
+        -------
+        MCNoise
+            `positive` or `negative`.
+        """
         noise = (
             None if label is None else (self.negative, self.positive)[check_label("label", label)]
         )
@@ -57,7 +87,18 @@ class WithinLabelNoise(KnownNoise):
         return {label: part for label, part in enumerate((self.negative, self.positive)) if part}
 
     def named(self, groups: Sequence[Hashable] | None) -> Self:
-        """Its parts may name the groups, and then keep those names."""
+        """Give the groups labels, unless they already have some.
+
+        Parameters
+        ----------
+        groups : sequence or None
+            The labels of group 0 and group 1.
+
+        Returns
+        -------
+        WithinLabelNoise
+            The noise with labels.
+        """
         return self if self.groups is not None else replace(self, groups=groups)
 
     def describe(self) -> str:
@@ -67,6 +108,7 @@ class WithinLabelNoise(KnownNoise):
         return self.within(label).unmixing(rows, rows)
 
     def _overall(self, *_: Any, **__: Any) -> NoReturn:
+        """Not available, since it needs the noise over all rows: it raises an InputError."""
         raise InputError(
             "this needs the noise over all rows, as an MCNoise, CCNoise or MatrixNoise; a "
             "WithinLabelNoise gives it only within labels"

@@ -51,8 +51,20 @@ class CountedSample(Sample):
 
 
 class FinitePopulation(Population):
-    """A finite joint law. Make one with `from_rows` or `from_table`.
+    """A population with finitely many rows, on which every gap and error is exact.
 
+    Make one with `from_rows` or `from_table`.
+
+    Attributes
+    ----------
+    groups : tuple
+        The groups' labels, from group 0 up.
+    cell_mass : ndarray of shape (groups, 2)
+        P(A=a, Y=y), indexed `[a, y]`.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import FinitePopulation
     >>> population = FinitePopulation.from_rows([[0], [1], [1], [1]], [0, 1, 0, 1], [0, 0, 1, 1])
     >>> population.gap(lambda X: X[:, 0], "demographic_parity")
     0.5
@@ -64,10 +76,23 @@ class FinitePopulation(Population):
 
     @classmethod
     def from_rows(cls, X: Any, y: Any, a: Any, weights: Any = None) -> FinitePopulation:
-        """The population that draws these rows, equally or in proportion to `weights`.
+        """Make the population that draws from given rows, with replacement.
 
-        A data frame stays one in samples and when passed to a predictor. Groups are sorted, and
-        a signed gap is the second one's mean minus the first one's.
+        Parameters
+        ----------
+        X : array_like or data frame of shape (rows, columns)
+            The features. A data frame stays one in samples, and when passed to a classifier.
+        y : array_like of shape (rows,)
+            The labels, 0 and 1.
+        a : array_like of shape (rows,)
+            The true groups. They are sorted, and a signed gap is the second minus the first.
+        weights : array_like of shape (rows,), optional
+            Each row's relative probability; by default all are equal.
+
+        Returns
+        -------
+        FinitePopulation
+            The population.
         """
         check_aligned(X=X, y=y, a=a, weights=weights)
         X = as_pandas(X) if is_frame(X) else as_matrix("X", X)
@@ -83,7 +108,20 @@ class FinitePopulation(Population):
 
     @classmethod
     def from_table(cls, X: Any, joint: Any) -> FinitePopulation:
-        """The population in which P(X=X[i], A=a, Y=y) is proportional to `joint[i, a, y]`."""
+        """Make the population from a table of joint probabilities.
+
+        Parameters
+        ----------
+        X : array_like of shape (points, columns)
+            The possible values of the features.
+        joint : array_like of shape (points, groups, 2)
+            `joint[i, a, y]` is proportional to the probability of `X[i]` with group a and label y.
+
+        Returns
+        -------
+        FinitePopulation
+            The population.
+        """
         X, table = as_matrix("X", X), as_floats("joint", joint)
         if table.ndim != 3 or table.shape[::2] != (len(X), 2):
             raise InputError(f"joint must have shape ({len(X)}, groups, 2); got {table.shape}")
@@ -91,21 +129,37 @@ class FinitePopulation(Population):
         return cls.from_rows(X[point], y, a, table.ravel())
 
     def rows(self, size: int = INTEGRATION_ROWS, rng: Seed = 0) -> WeightedRows:
-        """The population's own rows, whatever `size` and `rng`."""
-        return self._rows
-
-    def sample_counts(self, n: int, noise: Noise | None = None, *, rng: Seed) -> CountedSample:
-        """A sample with the law of `sample`, at a cost that does not grow with `n`.
+        """Get the population's own rows.
 
         Parameters
         ----------
-        n, noise, rng :
-            As for `sample`.
+        size, rng : optional
+            Ignored, since nothing is drawn.
+
+        Returns
+        -------
+        WeightedRows
+            `X`, `y`, the groups' codes `a`, and `weights` that sum to 1.
+        """
+        return self._rows
+
+    def sample_counts(self, n: int, noise: Noise | None = None, *, rng: Seed) -> CountedSample:
+        """Draw a sample as distinct rows with counts, at a cost that does not grow with `n`.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        noise : noise model, optional
+            The noise in the observed group. Without it, `a_noisy` equals `a`.
+        rng : int or numpy.random.Generator
+            The seed or the source of randomness.
 
         Returns
         -------
         CountedSample
-            `X`, `y`, `a` and `a_noisy` of each row that was drawn, and its `frequency`.
+            `X`, `y`, `a` and `a_noisy` of each row that was drawn, and its `frequency`. It has the
+            same distribution as a result of `sample`.
         """
         rows, channel = self._rows, self._channel(noise)
         weights = rows.weights * (channel.shares / self.base_rates)[rows.a]
@@ -119,7 +173,7 @@ class FinitePopulation(Population):
 
     @cached_property
     def support(self) -> tuple[Any, Floats]:
-        """The distinct rows of X, and P(X=x, A=a, Y=y) indexed [x, a, y]."""
+        """The distinct rows of X, and P(X=x, A=a, Y=y) indexed `[x, a, y]`."""
         rows = self._rows
         seen: dict[Hashable, int] = {}
         point = np.array([seen.setdefault(key, len(seen)) for key in row_keys(rows.X)])
@@ -128,7 +182,18 @@ class FinitePopulation(Population):
         return take_rows(rows.X, np.unique(point, return_index=True)[1]), table
 
     def group_densities(self, X: Any) -> Floats:
-        """P(X=x | A=a), shaped (rows, groups); 0 off the support."""
+        """Compute the probability of given features within each true group.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, columns)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (rows, groups)
+            P(X=x | A=a), which is 0 for a row that the population lacks.
+        """
         points, table = self.support
         index = {key: i for i, key in enumerate(row_keys(points))}
         masses = np.vstack([table.sum(axis=2) / self.base_rates, np.zeros(self.n_groups)])

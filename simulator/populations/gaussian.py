@@ -25,9 +25,20 @@ from .predictors import as_linear_mixture, reads_group
 
 @dataclass(frozen=True, eq=False)
 class Component:
-    """A normal law within the cell (A=a, Y=y), with a share `weight` of the whole population.
+    """One normal component of a `GaussianPopulation`.
 
-    `cov` is a matrix, a vector of variances or one variance. Weights are normalised.
+    Parameters
+    ----------
+    a : int
+        The true group of its rows, from 0 up.
+    y : {0, 1}
+        Their label.
+    weight : float
+        Its share of the whole population. The weights are normalised.
+    mean : array_like of shape (columns,)
+        The mean of X.
+    cov : float or array_like, default 1.0
+        The covariance of X: a matrix, a vector of variances, or one variance for all columns.
     """
 
     a: int
@@ -51,9 +62,21 @@ def _square_root(cov: Any, d: int) -> Floats:
 
 
 class GaussianPopulation(Population):
-    """Any number of normal components in each (A, Y) cell.
+    """A population whose features are a mixture of normals within each group and label.
 
-    >>> from fairnoise.simulator import LinearMixture
+    The gap and error of a linear classifier are exact. Those of others come from Monte Carlo
+    integration.
+
+    Parameters
+    ----------
+    components : sequence of Component
+        The normal components; any number for each group and label.
+    groups : sequence, optional
+        The groups' labels; by default 0, 1 and so on.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import Component, GaussianPopulation, LinearMixture
     >>> cells = [Component(a, y, 0.25, mean=[2.0 * a - 1]) for a in (0, 1) for y in (0, 1)]
     >>> round(GaussianPopulation(cells).gap(LinearMixture([1.0])), 4)
     0.6827
@@ -79,7 +102,18 @@ class GaussianPopulation(Population):
         self._within = within / np.where(within.any(axis=1), within.sum(axis=1), 1)[:, None]
 
     def group_densities(self, X: Any) -> Floats:
-        """The density of X given A=a, shaped (rows, groups)."""
+        """Compute the density of the features within each true group.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, columns)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (rows, groups)
+            The density of each row given A=a.
+        """
         from scipy.stats import multivariate_normal
 
         X = as_matrix("X", X)

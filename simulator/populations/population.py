@@ -34,7 +34,19 @@ CACHED_CHANNELS = 64
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Features, labels, true groups and observed groups."""
+    """Rows drawn by `Population.sample`.
+
+    Attributes
+    ----------
+    X : ndarray or data frame of shape (rows, columns)
+        The features.
+    y : ndarray of shape (rows,)
+        The labels, 0 and 1.
+    a : ndarray of shape (rows,)
+        The true groups.
+    a_noisy : ndarray of shape (rows,)
+        The observed groups.
+    """
 
     X: Any
     y: Ints
@@ -54,7 +66,19 @@ def cell_masses(cells: Sequence[tuple[int, int]], weights: Floats) -> Floats:
 
 
 class Population(ABC):
-    """A law of (X, Y, A). `cell_mass[a, y]` is P(A=a, Y=y), and `groups` the groups' labels."""
+    """The base class of populations: distributions of features X, label Y and true group A.
+
+    A population draws samples under any noise, and gives a classifier's true gap and error. Get one
+    from `get_population`, or build a `FinitePopulation`, `GaussianPopulation` or
+    `SampledPopulation`.
+
+    Parameters
+    ----------
+    cell_mass : ndarray of shape (groups, 2)
+        P(A=a, Y=y), indexed `[a, y]`. It is normalised, and kept as an attribute.
+    groups : sequence, optional
+        The groups' labels; by default 0, 1 and so on.
+    """
 
     def __init__(self, cell_mass: Floats, groups: Sequence[Hashable] | None = None) -> None:
         k = len(cell_mass)
@@ -68,6 +92,7 @@ class Population(ABC):
 
     @property
     def n_groups(self) -> int:
+        """The number of groups."""
         return len(self.groups)
 
     @property
@@ -90,14 +115,42 @@ class Population(ABC):
         return None
 
     def rows(self, size: int = INTEGRATION_ROWS, rng: Seed = 0) -> WeightedRows:
-        """Weighted rows that stand for the population: equally many from each cell with mass."""
+        """Draw weighted rows for Monte Carlo integration, equally many of each group and label.
+
+        Parameters
+        ----------
+        size : int, default 400000
+            Roughly how many rows.
+        rng : int or numpy.random.Generator, default 0
+            The seed or the source of randomness.
+
+        Returns
+        -------
+        WeightedRows
+            `X`, `y`, the groups' codes `a`, and `weights` that sum to 1.
+        """
         cells = np.flatnonzero(self.cell_mass.ravel())
         each = max(1, check_count("size", size) // len(cells))
         a, y = np.divmod(np.repeat(cells, each), 2)
         return WeightedRows(self._features(a, y, as_rng(rng)), y, a, self.cell_mass[a, y] / each)
 
     def sample(self, n: int, noise: Noise | None = None, *, rng: Seed) -> Sample:
-        """Draw `n` independent rows from the corrupted law; without noise, `a_noisy` is `a`."""
+        """Draw independent rows.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        noise : noise model, optional
+            The noise in the observed group. Without it, `a_noisy` equals `a`.
+        rng : int or numpy.random.Generator
+            The seed or the source of randomness.
+
+        Returns
+        -------
+        Sample
+            The features, labels, true groups and observed groups.
+        """
         n, generator, channel = check_count("n", n), as_rng(rng), self._channel(noise)
         mass = self._corrupted_mass(channel).ravel()
         a, y = np.divmod(generator.choice(len(mass), size=n, p=mass), 2)
@@ -116,15 +169,30 @@ class Population(ABC):
         size: int = INTEGRATION_ROWS,
         rng: Seed = 0,
     ) -> Evaluation:
-        """The gap and error of a classifier, exact where the population allows.
+        """Compute a classifier's true gap and error: exactly if possible, or by integration.
 
         Parameters
         ----------
-        predictor : a fitted model, or a function from X to the probability of predicting 1.
-        noise : measure on the corrupted law, between observed groups.
-        reads : for a classifier that reads the observed group, the noise that produces it. The
-            measures are then those of the clean law, between true groups.
-        size, rng : the rows and the seed of the integration, where one is needed.
+        predictor : fitted model or callable
+            A classifier, or a function from X to the probability of predicting 1.
+        constraint : str, default "demographic_parity"
+            The fairness criterion: "demographic_parity", "equal_opportunity",
+            "false_positive_rate", "equalized_odds" or "error_rate".
+        noise : noise model, optional
+            Measure on the population under this noise, between the observed groups. By default the
+            gap is between the true groups.
+        reads : noise model, optional
+            For a classifier that reads the observed group, the noise that produces that group. The
+            gap is still between the true groups.
+        size : int, default 400000
+            The number of rows for Monte Carlo integration, where it is needed.
+        rng : int or numpy.random.Generator, default 0
+            Seeds that integration.
+
+        Returns
+        -------
+        Evaluation
+            The gap and the error, with the standard errors of any integration.
         """
         rule = get_constraint(constraint)
         if noise is not None and reads is not None:
@@ -147,18 +215,58 @@ class Population(ABC):
     def gap(
         self, predictor: Any, constraint: str = "demographic_parity", noise: Noise | None = None
     ) -> float:
-        """The clean gap, or with `noise` the corrupted one; NaN with a warning if undefined."""
+        """Compute a classifier's fairness gap on the population.
+
+        Parameters
+        ----------
+        predictor : fitted model or callable
+            A classifier, or a function from X to the probability of predicting 1.
+        constraint : str, default "demographic_parity"
+            The fairness criterion: "demographic_parity", "equal_opportunity",
+            "false_positive_rate", "equalized_odds" or "error_rate".
+        noise : noise model, optional
+            Measure between the observed groups under this noise, and not between the true groups.
+
+        Returns
+        -------
+        float
+            The `gap` of `evaluate`; NaN with a warning if it is undefined.
+        """
         truth = self.evaluate(predictor, constraint, noise)
         if truth.reason:
             warn(truth.reason)
         return truth.gap
 
     def error(self, predictor: Any, noise: Noise | None = None) -> float:
-        """The probability of a wrong prediction under the clean law, or the corrupted one."""
+        """Compute a classifier's error rate on the population.
+
+        Parameters
+        ----------
+        predictor : fitted model or callable
+            A classifier, or a function from X to the probability of predicting 1.
+        noise : noise model, optional
+            Measure on the population under this noise. By default it is the clean one.
+
+        Returns
+        -------
+        float
+            The probability of a wrong prediction.
+        """
         return self.evaluate(predictor, noise=noise).error
 
     def joint(self, noise: Noise | None) -> Floats:
-        """P(Ã=j, A=a, Y=y) indexed [j, a, y]; integrated if it depends on a continuous X."""
+        """Compute the joint distribution of the observed group, the true group and the label.
+
+        Parameters
+        ----------
+        noise : noise model or None
+            The noise. If it depends on a continuous X, the result is a Monte Carlo integral.
+
+        Returns
+        -------
+        ndarray of shape (groups, groups, 2)
+            P(Ã=j, A=a, Y=y), indexed `[j, a, y]`.
+        """
         channel = self._channel(noise)
         if callable(channel.flips):
             joint: Floats = self._table(self.rows(), lambda X: 0.0, channel)[0]
@@ -166,7 +274,18 @@ class Population(ABC):
         return self._cell_joint(channel.flips, channel)
 
     def mc_noise(self, noise: Noise | None) -> MCNoise:
-        """The α, β and observed rate that `noise` has on this population of two groups."""
+        """Find the contamination rates that any noise has on this population of two groups.
+
+        Parameters
+        ----------
+        noise : noise model or None
+            The noise.
+
+        Returns
+        -------
+        MCNoise
+            Its α, β and `noisy_rate`.
+        """
         if self.n_groups != 2:
             raise InputError(f"α and β describe two groups; the population has {self.n_groups}")
         joint = self.joint(noise).sum(axis=2)

@@ -30,8 +30,23 @@ from fairnoise._core.features import as_numeric
 
 @dataclass(frozen=True, eq=False)
 class LinearMixture:
-    """With probability `weights[m]`, predict 1 where `X @ coef[m] + intercept[m] > 0`.
+    """A linear classifier, or a random choice among several.
 
+    With probability `weights[m]`, it predicts 1 where `X @ coef[m] + intercept[m] > 0`. Called on
+    X, it gives each row's probability of being predicted 1.
+
+    Parameters
+    ----------
+    coef : array_like of shape (columns,) or (classifiers, columns)
+        The coefficients.
+    intercept : float or array_like of shape (classifiers,), default 0.0
+        The intercepts.
+    weights : float or array_like of shape (classifiers,), default 1.0
+        The probability of using each classifier. They must sum to 1.
+
+    Examples
+    --------
+    >>> from fairnoise.simulator import LinearMixture
     >>> LinearMixture([1.0, 0.0], -0.5)([[1, 0], [0, 0]])
     array([1., 0.])
     """
@@ -57,10 +72,18 @@ class LinearMixture:
         return rate
 
     def check_columns(self, columns: int) -> None:
+        """Raise an InputError unless the classifier reads this many features.
+
+        Parameters
+        ----------
+        columns : int
+            The number of columns of X.
+        """
         if columns != self.coef.shape[1]:
             raise InputError(f"the rule reads {self.coef.shape[1]} columns, and X has {columns}")
 
     def linear_mixture(self) -> "LinearMixture":
+        """Itself. A `GaussianPopulation` evaluates exactly any predictor that has this method."""
         return self
 
 

@@ -33,12 +33,23 @@ def _draw(sampler: Any, n: int, rng: np.random.Generator) -> Floats:
 
 
 class SampledPopulation(Population):
-    """`cells` maps each (a, y) to its weight and a sampler of X.
+    """A population given by a sampler of the features for each group and label.
 
-    A sampler is a scipy.stats distribution, a function of (n, rng), or a list of them for
-    independent columns.
+    Gaps and errors come from Monte Carlo integration, with standard errors.
 
+    Parameters
+    ----------
+    cells : mapping from (a, y) to (weight, sampler)
+        For each true group and label, its share of the population and a sampler of X. A sampler is
+        a scipy.stats distribution, a function of `(n, rng)`, or a list of these for independent
+        columns.
+    groups : sequence, optional
+        The groups' labels; by default 0, 1 and so on.
+
+    Examples
+    --------
     >>> from scipy import stats
+    >>> from fairnoise.simulator import SampledPopulation
     >>> cells = {(a, y): (0.25, stats.expon(scale=1 + a)) for a in (0, 1) for y in (0, 1)}
     >>> SampledPopulation(cells).evaluate(lambda X: X[:, 0] > 1).exact
     False

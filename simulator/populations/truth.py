@@ -12,16 +12,29 @@ from fairnoise.simulator.measures.measure import Measure
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The truth about one classifier.
+    """A classifier's true gap and error on a population, from `Population.evaluate`.
+
+    An *event* is a set of rows within which the criterion compares the groups: "all", "y=1" or
+    "y=0".
 
     Attributes
     ----------
-    gap : signed for one gap between two groups, else the largest absolute one.
-    gaps, means : by event ("all", "y=1", "y=0"), the gap and each group's mean loss.
-    error : the probability of a wrong prediction.
-    exact : False where the values come from Monte Carlo integration.
-    gap_se, gaps_se, error_se : the standard errors of that integration; 0 when exact.
-    reason : why the gap is NaN, if it is.
+    gap : float
+        Group 1 minus group 0. With more groups or several events, the largest absolute gap.
+    gaps : mapping
+        The gap in each event.
+    means : mapping
+        Each group's rate in each event.
+    error : float
+        The probability of a wrong prediction.
+    exact : bool
+        False if the values come from Monte Carlo integration.
+    gap_se, error_se : float
+        The standard errors of that integration; 0 when exact.
+    gaps_se : mapping
+        The standard error of the gap in each event.
+    reason : str or None
+        Why the gap is NaN, if it is.
     """
 
     gap: float
