@@ -75,7 +75,7 @@ def read_frequency(frequency: Any, learner: Any, **excluded: Any) -> Floats:
             f"frequency needs the built-in models of FairClassifier or PluginClassifier: {instead}"
         )
     if given := [name for name, value in excluded.items() if value is not None]:
-        raise InputError(f"frequency does not go with {' or '.join(given)}: {instead}")
+        raise InputError(f"frequency cannot be combined with {' or '.join(given)}: {instead}")
     times = as_vector("frequency", frequency)
     if times.min() < 1 or (times != times.round()).any():
         raise InputError("frequency must hold whole numbers, at least 1")
@@ -207,7 +207,9 @@ def without_rows(model: Any) -> Any:
     return model.without_rows() if hasattr(model, "without_rows") else model
 
 
-NO_ROWS = "at needs the training rows, which without_rows dropped: call at first, or fit again"
+NO_ROWS = (
+    "at() needs the training rows, which without_rows() dropped: call at() first, or fit again"
+)
 
 
 class PathClassifier(RandomisedClassifier):

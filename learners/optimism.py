@@ -51,4 +51,7 @@ def warn_if_optimistic(
     room = tau.min() if problem.constraint.contrast == DIFFERENCE else 0
     certain = gained.sum() > STANDARD_ERRORS * np.sqrt(gained @ gained)
     if certain and optimism > max(LEAST_OPTIMISM, TAU_SHARE * room):
-        _advise(f"the model memorises its rows, and errs on about {optimism:.0%} more of new ones")
+        _advise(
+            "the model memorises its rows, and its error on new ones is about "
+            f"{100 * optimism:.0f} percentage points higher"
+        )

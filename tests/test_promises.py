@@ -35,6 +35,7 @@ TOOK = {
     **dict.fromkeys(["rows_needed", "margin_afforded", "noise_afforded"], PLANNING),
     "deviation_probability": LABELS | {"constraint", "noisy_rate"},
     "get_population": LABELS | {"separation", "dimension", "anchor_mass", "n_groups"},
+    "measure": {"truth", "se", "low", "high", "confidence", "null", "reference", "method", "pair"},
 }
 ENGINE = {"workers": 0, "progress": False}
 FROM_FITS = [

@@ -69,7 +69,7 @@ class Cluster:
 
     def _threads(self) -> int:
         if self._client.status != "running":
-            raise ConnectionError("the Dask scheduler is gone; run the same command to go on")
+            raise ConnectionError("the Dask scheduler is gone; run the same command to resume")
         return sum(self._client.nthreads().values())
 
     def run(self, job: Job, batches: Batches) -> Iterator[list[Outcome]]:
@@ -85,9 +85,9 @@ class Cluster:
                 before, threads, counted = threads, self._threads(), time.monotonic()
                 if before and not threads:
                     warnings.warn(
-                        f"the cluster's last worker went at {time.strftime('%H:%M:%S')}, and the "
+                        f"the cluster's last worker left at {time.strftime('%H:%M:%S')}, and the "
                         "scheduler has no workers; waiting for another. The finished rows are "
-                        "stored, so you can also stop the run and go on later",
+                        "stored, so you can also stop the run and resume it later",
                         FairnoiseWarning,
                         stacklevel=2,
                     )
@@ -114,7 +114,7 @@ class Cluster:
             reason = "several Dask workers in turn died in the batch that held this row"
             return [Outcome(*task, math.inf, {}, "crashed", reason) for task in tasks]
         except CancelledError:
-            raise ConnectionError("the cluster dropped the work; run again to go on") from None
+            raise ConnectionError("the cluster cancelled the work; run again to resume") from None
         except ImportError as error:
             raise InputError(
                 f"the cluster needs fairnoise installed as it is here: {error}"

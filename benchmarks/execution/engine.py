@@ -279,7 +279,9 @@ def replay(
         or (not isinstance(scenario, str) and scenario.items() <= candidate.labels.items())
     ]
     if len(found) != 1:
-        raise InputError(f"{scenario!r} matches {len(found)} of the study's scenarios, and not one")
+        raise InputError(
+            f"{scenario!r} matches {len(found)} of the study's scenarios; it must match exactly one"
+        )
     ((job, position),) = found
     task, runner = (position, check_count("replicate", replicate, minimum=0)), Runner(job)
     runner.prepare([task])

@@ -95,8 +95,8 @@ def open_pool(workers: int | None, scheduler: str | None, jobs: list[Job]) -> It
         raise InputError(f"workers must be at most {MAX_WORKERS}; got {count}")
     elif count == 0 and any(job.time_limit is not None for job in jobs):
         raise InputError(
-            "the study has a time limit, and with 0 workers nothing could stop a row that passes "
-            "it: use 1 worker or more, or take time_limit out of the study"
+            "the study has a time limit, and with 0 workers nothing could stop a replicate that "
+            "exceeds it: use 1 worker or more, or take time_limit out of the study"
         )
     else:
         pool = _Processes(count) if count else _ThisProcess()

@@ -111,7 +111,8 @@ class Runner:
         for name, value in result.items():
             if not isinstance(name, str) or name in self._taken:
                 raise ValueError(
-                    f"{name!r} cannot name an output: use text that is no other column"
+                    f"{name!r} cannot name an output: use a string that is not already a column "
+                    "of the results"
                 )
             if isinstance(value, np.ndarray) and value.ndim == 0:
                 value = value.item()

@@ -100,7 +100,9 @@ def _settle(values: Values) -> dict[str, Scalar]:
 def _record(values: Values) -> dict[str, Scalar]:
     simulator, method = _simulator(values), values["method"]
     if values["validated"] > values["n"]:
-        raise InputError(f"validated is {values['validated']:,}, and n only {values['n']:,}")
+        raise InputError(
+            f"validated is {values['validated']:,}, which is more than n = {values['n']:,}"
+        )
     has = {
         "a_noisy": simulator.noise is not None,
         "group_proba": simulator.proxy is not None,

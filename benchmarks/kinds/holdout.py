@@ -42,7 +42,9 @@ def _settle(values: Values) -> dict[str, Scalar]:
     if values["n"] is not None:
         raise InputError("holdout uses every row of the table: leave n out, or use generalization")
     if values["noise"] is not None and not is_known(values["noise"]):
-        raise InputError("holdout takes noise within the model only; use generalization")
+        raise InputError(
+            "holdout takes only noise that depends on the true group alone; use generalization"
+        )
     return _learning.settle(values)
 
 

@@ -45,7 +45,9 @@ def _noise(values: Values) -> Noise:
     if name == "feature":
         return FeatureFlips(flips, values["strength"])
     if name == "worst_case" and not flips.symmetric:
-        raise InputError("worst_case flips one share of each group: make rho_plus = rho_minus")
+        raise InputError(
+            "worst_case flips the same share of both groups: make rho_plus = rho_minus"
+        )
     return WorstCaseFlips(float(flips.flip[1, 0])) if name == "worst_case" else flips
 
 

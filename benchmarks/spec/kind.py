@@ -83,7 +83,9 @@ class Axis:
                 object.__setattr__(self, "choices", listed)
         check_switch("data", self.data)
         if check_switch("anonymous", self.anonymous) and self.data:
-            raise InputError("an axis that defines the data seeds them, so it cannot be anonymous")
+            raise InputError(
+                "an axis with data=True cannot be anonymous, since its values seed the data"
+            )
 
 
 @dataclass(frozen=True)

@@ -164,7 +164,9 @@ def make_plan(study: Study) -> Plan:
     source = study.kind if built_in else Plugin.of(study.kind, base=study.base)
     bare = not built_in and not isinstance(source.load(), Kind)
     if study.data is not None and not bare:
-        raise InputError("data is for a bare replicate function; this kind names its own data axes")
+        raise InputError(
+            "data is only for a study whose kind is a function; this kind names its own data axes"
+        )
     free_axes = _free_axes(study, grids) if bare else {}
     kind = get_kind(source, free_axes)
     if taken := sorted(kind.axes.keys() & RESERVED):

@@ -86,7 +86,8 @@ class Store:
         self._outdated: list[str] = []
         if (folder / PARTS).is_file():
             raise InputError(
-                f"{folder / PARTS} is a file, where a run keeps a folder. Move it away"
+                f"{folder / PARTS} is a file, but the run needs a folder of that name. Move the "
+                "file away"
             )
         if (folder / MANIFEST).exists():
             old = read_manifest(folder)

@@ -33,7 +33,7 @@ def robust_gap_bound(noisy_gap: float, noise: MCNoise, tv: float | tuple[float, 
     >>> round(robust_gap_bound(0.05, MCNoise(0.1, 0.2), tv=0.01), 6)
     0.1
     """
-    check_instance("noise", noise, MCNoise, "an MCNoise (flip rates have to_mc)")
+    check_instance("noise", noise, MCNoise, "an MCNoise (convert flip rates with to_mc)")
     distances = tv if isinstance(tv, tuple | list) else (tv, tv)
     if len(distances) != 2:
         raise InputError(f"tv must be one distance, or one for each of two groups; got {tv!r}")

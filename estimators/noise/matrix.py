@@ -135,8 +135,8 @@ class MatrixEstimator(MatrixFromScores):
         self.weak_ = bool(doubtful)
         if doubtful:
             warn(
-                f"the features set the groups {doubtful} apart only weakly, so overlap may be "
-                "read as noise and their flip rates are probably too high",
+                f"the features separate the groups {doubtful} only weakly, so overlap may be "
+                "mistaken for noise, and their flip rates are probably too high",
                 WeakSeparationWarning,
             )
 

@@ -36,7 +36,7 @@ from .unknown_noise import UnknownNoise, unknown_noise
 TRAINING_SHARE = 0.3
 ESTIMATION_SHARE = 0.3  # of the risk, spent on bounding an unknown scale
 LEAST_PLANNED_SCALE = 0.5  # the few training rows bound a scale too loosely to plan with
-NEEDS_CV = "add cv for a confidence that holds in large samples"
+NEEDS_CV = "add `cv` for a guarantee that holds approximately, in large samples"
 
 
 def evidence_to_certify(
@@ -44,7 +44,10 @@ def evidence_to_certify(
 ) -> Gathered:
     """Noisy labels under a known noise or an unknown one, or else validated rows to test on."""
     if unused := columns.given().keys() & {"readings", "chance", "strata", "survey_weight"}:
-        raise InputError(f"no exact test takes {' or '.join(sorted(unused))}: {NEEDS_CV}")
+        raise InputError(
+            f"the finite-sample guarantee does not support {' or '.join(sorted(unused))}: "
+            f"{NEEDS_CV}"
+        )
     method = method_named(noise, columns)
     if method is None:
         source = resolve(noise, columns.a_noisy)
@@ -58,7 +61,9 @@ def evidence_to_certify(
             raise InputError("this estimator needs a_true: true groups, NaN outside the subset")
         return unknown_noise(columns, source.groups)
     if method not in TRUTH_METHODS:
-        raise InputError(f"no exact test takes the method {method}: {NEEDS_CV}")
+        raise InputError(
+            f"the finite-sample guarantee does not support the method {method}: {NEEDS_CV}"
+        )
     truth = gather(columns, method=Validated.method, groups=groups)
     two_labels = columns.a_noisy is not None and len(truth.evidence.groups) == 2
     return unknown_noise(columns, groups) if two_labels and noise != Validated.method else truth
@@ -76,7 +81,10 @@ class Certified:
         rng: np.random.Generator,
     ) -> None:
         if measure.contrast != DIFFERENCE:
-            raise InputError(f"no exact test takes a {measure.contrast.name}: {NEEDS_CV}")
+            raise InputError(
+                f"the finite-sample guarantee does not support a {measure.contrast.name}: "
+                f"{NEEDS_CV}"
+            )
         order = rng.permutation(len(rows.y))
         train, rest = map(rows.take, np.split(order, [max(1, round(TRAINING_SHARE * len(order)))]))
         rest, evidence, constant = rest.with_group(), rows.evidence, train.constant(measure)

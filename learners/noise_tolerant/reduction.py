@@ -240,7 +240,7 @@ class NoiseTolerantClassifier(PathClassifier):
         self._strategy = self._choose_strategy(learner, rows, rng)
         if path is not None:
             if self.confidence is not None or self.cv is not None or rows.weights is not None:
-                raise InputError("path goes with none of confidence, cv and weights")
+                raise InputError("path cannot be combined with confidence, cv or weights")
             if isinstance(self._strategy, Rescaled):
                 self._strategy.adopt(path)
             elif self._strategy is not None:
@@ -260,7 +260,8 @@ class NoiseTolerantClassifier(PathClassifier):
         if method is None:
             if self.groups is not None:
                 raise InputError(
-                    "groups is for other evidence: name them on the noise or its estimator"
+                    "with a noise model or an estimator, give `groups` to that, and not to the "
+                    "classifier"
                 )
             if columns.a_noisy is None:
                 raise InputError(
@@ -286,7 +287,10 @@ class NoiseTolerantClassifier(PathClassifier):
                 check_instance("the evidence", evidence, NoisyLabels), frequency=frequency
             )
         if not grouped.all():
-            warn(f"{(~grouped).sum():,} rows have no group (NaN), and count in the error alone")
+            warn(
+                f"{(~grouped).sum():,} rows have no group (NaN), and count in the error but not "
+                "in the gap"
+            )
         if isinstance(evidence, NoisyLabels):
             evidence.check_plausible(self._measure, y[grouped])
         weights = None if sample_weight is None else as_vector("sample_weight", sample_weight)
@@ -364,7 +368,7 @@ class NoiseTolerantClassifier(PathClassifier):
         self.learner_ = self.tau_ = self.gap_bound_ = None
         self._blend = self._constant
         if strategy is None:
-            self._warn_constant(f"the noise drowns {self._lost}, leaving no rows")
+            self._warn_constant(f"correcting for the noise leaves no rows in {self._lost}")
         elif isinstance(strategy, Rescaled):
             self.tau_, self.learner_ = strategy.tolerance(tau), strategy(tau)
             self._blend = Blend(0.0, [self.learner_], [1.0])
@@ -388,10 +392,10 @@ class NoiseTolerantClassifier(PathClassifier):
             lost = np.flatnonzero((error > max(limit, DROWNED_ERROR)) & (error > 1.5 * clean))
             if len(lost):
                 warn(
-                    f"the noise drowns the groups {[self.groups_[a] for a in lost]}: their "
-                    f"corrected means have standard errors of up to {error[lost].max():.2g}, so "
-                    f"tau={limit:g} is unlikely to hold on new data. Use more rows or less noise, "
-                    "merge rare groups, or set confidence",
+                    f"the groups {[self.groups_[a] for a in lost]} are too small for this much "
+                    "noise: their corrected means have standard errors of up to "
+                    f"{error[lost].max():.2g}, so tau={limit:g} is unlikely to hold on new data. "
+                    "Use more rows or less noise, merge rare groups, or set confidence",
                     DrownedGroupWarning,
                 )
                 return

@@ -58,7 +58,9 @@ class Rescaled:
     def adopt(self, path: Any) -> None:
         """Take a learner that is already fitted to the same rows, in place of a new fit."""
         if not hasattr(path, "at") or getattr(path, "constraint", None) != self.measure.name:
-            raise InputError(f"path must have at, and be fitted under {self.measure.name}")
+            raise InputError(
+                f"path must have the method at(), and be fitted under {self.measure.name}"
+            )
         if self.by_weights or self.options or not self.holds_gap:
             raise InputError("path is for two noisy groups, with a difference as the contrast")
         self.fitted, self.rows = path, None

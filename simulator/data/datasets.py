@@ -247,7 +247,8 @@ def load_dataset(name: str, folder: Folder = None) -> Dataset:
     if np.array_equal(codes[keep], y):
         warnings.warn(
             f"in {name}, the group equals the label in every row, so gaps within a label are "
-            "undefined and parity opposes accuracy; german_age has a real group",
+            "undefined and parity conflicts directly with accuracy; use german_age, whose group "
+            "differs from the label",
             FairnoiseWarning,
             stacklevel=2,
         )

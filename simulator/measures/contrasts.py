@@ -113,7 +113,7 @@ class Ratio(Contrast):
     def linear(self, tau: Floats) -> tuple[Floats, Floats]:
         if tau.max() > 1:
             raise InputError(
-                f"for a ratio, tau is the least one allowed, at most 1; got {tau.max()}"
+                f"for a ratio, tau is the smallest ratio allowed, so at most 1; got {tau.max()}"
             )
         return tau, np.zeros_like(tau)
 

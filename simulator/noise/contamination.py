@@ -175,9 +175,9 @@ class MCNoise(KnownNoise):
         numeric = not is_symbolic(self.alpha, self.beta, base_rate)
         if numeric and not self.beta < base_rate < 1 - self.alpha:
             raise InputError(
-                "no observed rate keeps the law of (X, Y): that needs beta < P(A=1) < 1 - alpha, "
-                f"but alpha={float(self.alpha):g}, beta={float(self.beta):g} and "
-                f"P(A=1)={float(base_rate):g}. Give noisy_rate"
+                "no observed rate P(Ã=1) leaves the distribution of (X, Y) unchanged: that needs "
+                f"beta < P(A=1) < 1 - alpha, but alpha={float(self.alpha):g}, "
+                f"beta={float(self.beta):g} and P(A=1)={float(base_rate):g}. Give noisy_rate"
             )
         return (base_rate - self.beta) / self.scale
 

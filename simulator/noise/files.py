@@ -38,7 +38,9 @@ def save_noise(noise: KnownNoise, path: str | os.PathLike[str], **notes: Any) ->
     """
     kinds = [name for name, kind in NOISE_KINDS.items() if isinstance(noise, kind)]
     if not kinds:
-        raise InputError(f"only MCNoise, CCNoise and MatrixNoise have a file form; got {noise!r}")
+        raise InputError(
+            f"only MCNoise, CCNoise and MatrixNoise can be saved to a file; got {noise!r}"
+        )
     values = {field.name: getattr(noise, field.name) for field in fields(NOISE_KINDS[kinds[0]])}
     record = {"format_version": FORMAT_VERSION, "kind": kinds[0], **values, "notes": notes}
     text = json.dumps(record, indent=2, allow_nan=False, ensure_ascii=False, default=_plain)

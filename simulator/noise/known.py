@@ -260,7 +260,9 @@ class KnownNoise(ABC):
         ndarray of shape (2,)
             The weights of observed groups 0 and 1. One may be negative.
         """
-        raise InputError("base_rate needs the overall α and β, as an MCNoise; flips need none")
+        raise InputError(
+            "base_rate needs the overall α and β, as an MCNoise; with flip rates, leave it out"
+        )
 
     def order_in(self, population: CleanLaw) -> Ints:
         """Match a population's groups with this noise's.

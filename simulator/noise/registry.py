@@ -36,7 +36,9 @@ def noise_from(n_groups: int = 2, /, noisy_rate: float | None = None, **rates: A
         choices = ", or ".join(" and ".join(f"`{name}`" for name in form) for form in NOISE_FORMS)
         raise InputError(f"give the noise in one form: {choices}. Got {', '.join(given)}")
     if noisy_rate is not None and (n_groups > 2 or forms not in ([], [MCNoise.rate_names])):
-        raise InputError("`noisy_rate` goes with `alpha` and `beta`; flips settle it themselves")
+        raise InputError(
+            "`noisy_rate` goes with `alpha` and `beta`; flip rates already determine it"
+        )
     if "epsilon" in given:
         return response_noise(given["epsilon"], n_groups)
     if not forms:

@@ -103,7 +103,7 @@ def test_the_last_workers_going_is_told_and_no_process_stays(tmp_path, monkeypat
         watch(lambda: cluster.sync(cluster.workers[0].close, executor_wait=False))
         with (
             warnings.catch_warnings(action="error", category=FairnoiseWarning),
-            pytest.raises(FairnoiseWarning, match="last worker went"),
+            pytest.raises(FairnoiseWarning, match="last worker left"),
         ):
             run_study(study, scheduler=cluster.scheduler_address, progress=False)
     assert ends(stuck[1])

@@ -92,7 +92,7 @@ def test_a_matrix_estimator_gets_a_score_for_each_group_and_the_subset(tmp_path)
 
 def test_a_mismatch_of_estimator_and_problems_is_named(tmp_path):
     three = Study("estimator", THREE, replicates=1)
-    with pytest.raises(InputError, match="only_two meets none of the problems"):
+    with pytest.raises(InputError, match="only_two can run on none of the problems"):
         bench(only_two, tmp_path, study=three, **HERE)
     with pytest.raises(InputError, match="α and β describe two groups"):
         run_study(replace(three, grid=THREE | {"estimator": "menon"}), **HERE)

@@ -87,7 +87,7 @@ def test_a_claim_that_cannot_be_checked_never_passes(tmp_path, body, message):
         ("x = 1", "holds no claim"),
         ("raise RuntimeError('broken')", "line 3 raised RuntimeError: broken"),
         ("@claim\ndef mine(case): return True", "name each strategy"),
-        ("@claim(case=cases)\ndef mine(case): return True", "draws nothing"),
+        ("@claim(case=cases)\ndef mine(case): return True", "has no strategy"),
         ("@claim(kase=cases())\ndef mine(case): return True", "do not match"),
     ],
 )

@@ -79,7 +79,7 @@ def test_trouble_at_the_most_noise_is_reported():
         (NONE, CCNoise(0.1, 0.1), "two MCNoise"),
         (0.1, 0.2, "two MCNoise"),
         (NONE, MCNoise(0.1, 0.1, groups=(1, 0)), "same groups"),
-        (MCNoise(0.2, 0), MCNoise(0.1, 0.3), "at least that of least"),
+        (MCNoise(0.2, 0), MCNoise(0.1, 0.3), "at least that in `least`"),
         (CCNoise(0, 0.7), CCNoise(0, 0.8), "shares reject"),
     ],
 )

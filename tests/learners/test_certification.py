@@ -127,7 +127,7 @@ def test_validated_rows_that_reject_the_model_get_a_warning():
 @pytest.mark.parametrize("given", [{"survey_weight": np.ones(99)}, {"chance": np.ones(99)}])
 def test_evidence_with_no_exact_test_is_sent_to_cv(given):
     X, y, a = data(99)
-    with pytest.raises(InputError, match="add cv"):
+    with pytest.raises(InputError, match="add `cv`"):
         NoiseTolerantClassifier(confidence=0.9).fit(X, y, sensitive_features=a, a_true=a, **given)
 
 

@@ -103,5 +103,5 @@ def test_bad_input_names_its_cause(changes, message):
 
 
 def test_a_long_exact_search_is_refused_with_the_alternative():
-    with pytest.raises(InputError, match=r"would run long.*'auto'"):
+    with pytest.raises(InputError, match=r"would be too slow.*'auto'"):
         rows_needed(GapSetting(MCNoise(0.1, 0.2, 0.4)), 0.005, method="exact")

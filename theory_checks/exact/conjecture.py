@@ -89,7 +89,10 @@ class Claim:
         check_instance("name", self.name, str, "text")
         check_instance("statement", self.statement, str, "text")
         if not any(isinstance(value, st.SearchStrategy) for value in self.arguments.values()):
-            raise InputError(f"{self.name} draws nothing: write @claim(case=cases()) or the like")
+            raise InputError(
+                f"{self.name} has no strategy to generate cases: write @claim(case=cases()) or "
+                "the like"
+            )
         try:
             inspect.signature(self.function).bind(**self.arguments)
         except TypeError as error:

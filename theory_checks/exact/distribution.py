@@ -464,7 +464,7 @@ class Distribution:
                 raise InputError("corrupting an exact distribution needs the noise's noisy_rate")
             return self.contaminate(*map(Fraction, (stated.alpha, stated.beta, stated.noisy_rate)))
         matrix = flip_matrix(stated) if "rho_plus" in rate_names else getattr(noise, "flip", stated)
-        flips = as_matrix("noise, unless α and β or a model of flips,", matrix)
+        flips = as_matrix("noise, if it is not a noise model,", matrix)
         if len(flips) < self.n_groups or abs(flips.sum(axis=1) - 1).max() > 1e-8:
             raise InputError(
                 f"the flips need a row that sums to 1 for each of {self.n_groups} groups; "

@@ -92,8 +92,8 @@ def exact_miss(setting: GapSetting, n: int, rates: Rates, margin: float) -> floa
     """P(some event's estimate is undefined, or further than `margin` from its clean gap)."""
     if math.isinf(exact_terms(setting, n)):
         raise InputError(
-            "there is no exact sum for α and β within a label, where the scale depends on four "
-            "counts: use the method 'normal' or a bound"
+            "there is no exact sum for α and β with a criterion that conditions on the label, "
+            "since the scale depends on four counts: use the method 'normal' or a bound"
         )
     first = setting.events[0]
     sizes, hits = (

@@ -179,7 +179,7 @@ class GapSetting:
         if label is not None:
             if self.label_rate1 is None or self.label_rate0 is None:
                 raise InputError(
-                    f"{self.constraint} looks within a label, so it needs `label_rate1` and "
+                    f"{self.constraint} conditions on the label, so it needs `label_rate1` and "
                     "`label_rate0`: P(Y=1) in true groups 1 and 0"
                 )
             p1, p0 = (float(p if label else 1 - p) for p in (self.label_rate1, self.label_rate0))

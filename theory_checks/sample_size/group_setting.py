@@ -55,8 +55,8 @@ class GroupSetting:
         within = get_constraint(constraint).labels != (None,)
         if within != (label_rates is not None):
             raise InputError(
-                "`label_rates`, P(Y=1) in each true group, go with a constraint that looks within "
-                f"a label; {constraint} {'needs them' if within else 'does not'}"
+                "`label_rates`, P(Y=1) in each true group, go with a constraint that conditions "
+                f"on the label; {constraint} {'needs them' if within else 'does not'}"
             )
         labels = None if label_rates is None else group_rates("label_rates", label_rates, k)[0]
         return cls(noise, constraint, parts / parts.sum(), labels)

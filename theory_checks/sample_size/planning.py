@@ -97,7 +97,7 @@ def _plan(
     dimension = check_method(method, vc_dimension, ("auto", *METHODS))
     level = 1 - float(check_rate("confidence", confidence, strict=True))
     if method == "exact" and confidence > EXACT_CONFIDENCE:
-        raise InputError(f"the exact sum serves a confidence of at most {EXACT_CONFIDENCE}")
+        raise InputError(f"the method 'exact' supports a confidence of at most {EXACT_CONFIDENCE}")
     first: Any = pose(start)
     solver = _Solver(pose, limit, level, first[0].rates(rate1, rate0), dimension)
     rates, used = solver.rates, method if method in BOUNDS else "normal"
@@ -109,7 +109,7 @@ def _plan(
     simulated = None
     if method == "exact" and SEARCH_TERMS < exact_terms(*near[:2]) < math.inf:
         raise InputError(
-            f"searching exact sums near {near[1]:,} rows would run long. Use the method 'auto', "
+            f"the method 'exact' would be too slow near {near[1]:,} rows. Use the method 'auto', "
             "which takes the normal approximation and checks it by simulation"
         )
     if method == "exact" or (method == "auto" and quick):

@@ -59,8 +59,9 @@ class EstimatedLabels(NoisyLabels):
         if self.intervals:
             return []
         return [
-            "the estimator gives no interval for the noise, so the gap's interval leaves out that "
-            "error and is too narrow. Use validated rows, or an estimator such as 'auto'"
+            "the estimator gives no interval for the noise, so the gap's interval ignores the "
+            "error in the estimated noise and is too narrow. Use validated rows, or an estimator "
+            "such as 'auto'"
         ]
 
 

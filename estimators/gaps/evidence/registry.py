@@ -207,7 +207,9 @@ def gather(
     if len(sources := given.keys() & {"a_noisy", "group_proba", "readings"}) > 1:
         raise InputError(f"give one of {' and '.join(sorted(sources))}, and not both")
     if noise is not None and (method is not None or groups is not None):
-        raise InputError("a stated noise settles the method and the groups: leave those out")
+        raise InputError(
+            "`noise` already determines the method and the groups: leave out `method` and `groups`"
+        )
     if method is not None and (not isinstance(method, str) or method not in METHODS):
         raise unknown("method", method, METHODS)
     name = "a stated noise" if noise is not None else method or default_method(columns)

@@ -141,7 +141,8 @@ class Validated(Evidence):
         if not used.any() or (pvalue := chdtrc(used.sum(), statistic)) >= CHANCE_LEVEL:
             return []
         return [
-            f"the validated rows do not look drawn with the stated chances (p = {pvalue:.1g}): "
-            "their share differs by observed group, prediction or label. Give their strata or "
-            "their chances; volunteers have none, and void the interval"
+            "the validated rows do not appear to be drawn with the stated chances (p = "
+            f"{pvalue:.1g}): their share differs by observed group, prediction or label. Give the "
+            "`strata` or the `chance` with which they were drawn. If they selected themselves, "
+            "the interval is not valid"
         ]

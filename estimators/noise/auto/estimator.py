@@ -63,8 +63,9 @@ class Auto(TwoGroupEstimator):
         a, sample = rows.a[ranked], slice(len(drawn))
         if (rarer := np.bincount(a[:MAX_TRAINING_ROWS], minlength=2).min()) < self.min_group_rows:
             raise InputError(
-                f"one group is too rare for auto: it has {rarer} of the {MAX_TRAINING_ROWS:,} rows "
-                "drawn for training. Thin out the other group, which changes neither rate"
+                f"one group is too rare for auto: it has {rarer} of the {MAX_TRAINING_ROWS:,} "
+                "rows drawn for training. Subsample the other observed group, which changes "
+                "neither rate"
             )
         X, wide = rows.features[ranked], is_wide(rows.X)
         cross_fit = partial(_scores, WideTable(X) if wide else X, a)

@@ -16,9 +16,9 @@ COMMANDS = {
     "law": "Say what noise does to a measure of your own, and how to undo it.",
     "run": "Run a study from a TOML file, or a built-in one.",
     "report": "Draw a report again from stored results.",
-    "bench": "Benchmark a noise estimator against the field.",
+    "bench": "Benchmark a noise estimator against the built-in ones.",
     "simulate": "Write a data set with known noise.",
-    "samplesize": "Find the rows, margin or noise that a precision calls for.",
+    "samplesize": "Plan a sample size, or find the precision that one gives.",
     "audit": "Estimate the true gap of predictions from noisy groups.",
     "release": "Apply randomised response to a table's group column.",
 }

@@ -17,28 +17,54 @@ if TYPE_CHECKING:
     from fairnoise.benchmarks import Plugin
 
 _OPTIONS = [
-    click.option("--learned", is_flag=True, help="Simulate a classifier that is learned at --tau."),
+    click.option(
+        "--learned",
+        is_flag=True,
+        help="Plan, by simulation, for a classifier trained on the noisy rows with tolerance "
+        "--tau.",
+    ),
     click.option(
         "--population",
         metavar="NAME",
-        help="With --learned: a preset, a real table or a file.  [default: discrete]",
+        help="With --learned: a built-in population, a real data set or a file.  [default: "
+        "discrete]",
     ),
     click.option(
         "--learner",
         default="fair",
         show_default=True,
         metavar="NAME",
-        help="Or plugin, fairlearn, tree, boosted, FILE.py:NAME.",
+        help="With --learned: fair, plugin, fairlearn, tree, boosted or FILE.py:NAME.",
     ),
-    click.option("--estimator", metavar="NAME", help="Estimate the noise in each sample with it."),
-    click.option("--excess-error", type=float, help="The largest excess error allowed as well."),
+    click.option(
+        "--estimator",
+        metavar="NAME",
+        help="With --learned: estimate the noise in each sample with this estimator.",
+    ),
+    click.option(
+        "--excess-error",
+        type=float,
+        help="With --learned: also require an error within this of the least that the true "
+        "groups allow.",
+    ),
     click.option(
         "--guarantee-cost",
         type=float,
-        help="In place of --margin: the error that a guarantee of --tau may add.",
+        help="With --learned, in place of --margin: the most error that guaranteeing --tau may "
+        "add.",
     ),
-    click.option("--feature", metavar="COL", multiple=True, help="Learn from these columns only."),
-    click.option("--ignore", metavar="COL", multiple=True, help="Do not learn from this column."),
+    click.option(
+        "--feature",
+        metavar="COL",
+        multiple=True,
+        help="With --learned: a column of FILE to train on; by default all. Repeatable.",
+    ),
+    click.option(
+        "--ignore",
+        metavar="COL",
+        multiple=True,
+        help="With --learned: a column of FILE not to train on. Repeatable.",
+    ),
     click.option("--replicates", type=int, help="About how many samples --learned simulates."),
     click.option("--seed", type=int, default=0, show_default=True, help="The seed of --learned."),
 ]
@@ -59,7 +85,10 @@ def _table(asked: Asked, file: Path) -> Plugin:
     if asked["label"] is None or asked["group"] is None:
         raise click.UsageError("With --learned, FILE needs --label and --group.")
     if not asked["true_groups"]:
-        warn("the table's groups are taken as true, and the noise is added. `true_groups` says so")
+        warn(
+            "the table's groups are taken as true, and the noise is added. Give `true_groups` to "
+            "confirm that"
+        )
     columns = asked.take("label", "group", "groups", "positive", "ignore", *TABLE_FORMAT)
     return table_population(columns | {"table": file, "features": asked["feature"] or None}, Path())
 

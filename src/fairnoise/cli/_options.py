@@ -19,11 +19,15 @@ _OPTIONS = [
         "--workers",
         type=click.IntRange(min=0),
         metavar="N",
-        help="Worker processes: by default one a core; 0 runs in this process.",
+        help="Worker processes: by default one for each core; 0 runs in this process.",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
-    click.option("--retry", is_flag=True, help="Run the failed rows again."),
-    click.option("--replace", is_flag=True, help="Discard the rows of a plug-in that has changed."),
+    click.option("--retry", is_flag=True, help="Run the failed replicates again."),
+    click.option(
+        "--replace",
+        is_flag=True,
+        help="If your own code in the study has changed, discard its stored results and rerun it.",
+    ),
     click.option("--quiet", is_flag=True, help="Show no progress."),
 ]
 
@@ -38,7 +42,7 @@ def engine_options(function: Callable[..., Any]) -> Callable[..., Any]:
             return function(progress=not quiet, command=typed, **arguments)
         except KeyboardInterrupt:
             click.echo(
-                "\nStopped. The finished rows are stored; the same command goes on.", err=True
+                "\nStopped. The finished rows are stored; run the same command to resume.", err=True
             )
             sys.exit(INTERRUPTED)
 

@@ -94,7 +94,7 @@ def _setting(noise: KnownNoise, constraint: str, values: dict[str, Any]) -> GapS
         noise = noise.with_errors(noise.errors)  # The stated share replaces the noise file's.
     setting = GapSetting(noise, constraint, **population)
     if setting.events[0].whole and {values["label_rate1"], values["label_rate0"]} != {None}:
-        warn(f"the label rates are not used, since {constraint} does not look within a label")
+        warn(f"the label rates are not used, since {constraint} does not condition on the label")
     return setting
 
 

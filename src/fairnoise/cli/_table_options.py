@@ -19,9 +19,20 @@ _OPTIONS = [
         callback=_split,
         help="All the groups, group 0 first. Put a name that has a comma in double quotes.",
     ),
-    click.option("--missing", metavar="TEXT", multiple=True, help="One more spelling of no value."),
-    click.option("--delimiter", metavar="CHAR", help="The delimiter, if it is not found."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
+    click.option(
+        "--missing",
+        metavar="TEXT",
+        multiple=True,
+        help="Another spelling of a missing value, such as -99.",
+    ),
+    click.option(
+        "--delimiter", metavar="CHAR", help="The field delimiter; by default it is detected."
+    ),
+    click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        help="The decimal mark; by default it is detected.",
+    ),
 ]
 
 

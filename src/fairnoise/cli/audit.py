@@ -45,15 +45,19 @@ _LISTED: dict[str, Any] = {"metavar": "COL,...", "multiple": True, "callback": _
 @click.option("--group", help="The noisy group. Repeat it for intersections.", **_REPEATED)
 @click.option("--group-proba", help="The probability of group 1, or of each group.", **_LISTED)
 @click.option("--readings", help="Three or more noisy readings of the group.", **_LISTED)
-@click.option("--true-group", help="The true group of the validated rows.", **_REPEATED)
+@click.option(
+    "--true-group",
+    help="The true group where it is known (the validated rows), and empty elsewhere.",
+    **_REPEATED,
+)
 @click.option("--chance", metavar="COL", help="Each row's chance of being validated.")
 @click.option("--strata", help="The strata in which rows were drawn for validation.", **_REPEATED)
 @click.option("--weight", metavar="COL", help="Survey weights.")
 @click.option(
     "--method",
     metavar="NAME",
-    help="two_phase or mutual_contamination; threshold, weighted, linear, birdie or bounds; "
-    "readings or readings_local.",
+    help="With --true-group: two_phase or mutual_contamination. With --group-proba: threshold, "
+    "weighted, linear, birdie or bounds. With --readings: readings or readings_local.",
 )
 @click.option("--label", metavar="COL", help="The true outcome, if the constraint needs it.")
 @click.option(
@@ -76,10 +80,17 @@ _LISTED: dict[str, Any] = {"metavar": "COL,...", "multiple": True, "callback": _
     "--noise", type=Path, metavar="FILE", help="A noise file; by default FILE.noise.json."
 )
 @click.option(
-    "--tau", type=float, help="For a verdict: the largest gap allowed, or the least ratio."
+    "--tau", type=float, help="For a verdict: the largest gap allowed, or the smallest ratio."
 )
-@click.option("--confidence", default=0.95, show_default=True, help="The interval's level.")
-@click.option("--positive", metavar="WORD", multiple=True, help="The word that counts as 1.")
+@click.option(
+    "--confidence", default=0.95, show_default=True, help="The confidence level of the intervals."
+)
+@click.option(
+    "--positive",
+    metavar="WORD",
+    multiple=True,
+    help="The word that counts as 1 in predictions or labels.",
+)
 @table_options
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--out", type=Path, metavar="DIR", help="Also write a short report, with plots.")

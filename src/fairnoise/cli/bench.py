@@ -13,24 +13,31 @@ from ._options import engine_options, finish, required
     "--estimator",
     multiple=True,
     metavar="FILE.py:NAME",
-    help="Your class or function, or an installed estimator's name. Repeat it for more.",
+    help="Your class or function, or an installed estimator's name. Repeatable.",
 )
 @click.option(
     "--against",
     multiple=True,
     metavar="NAME",
-    help="Compare with this estimator, and not with the whole field. Repeat it for more.",
+    help="Compare only with this estimator; by default, with all built-in ones. Repeatable.",
 )
-@click.option("--study", metavar="FILE.toml", help="Use your own problems.")
-@click.option("--replicates", type=click.IntRange(min=1), metavar="N", help="Samples a problem.")
+@click.option(
+    "--study", metavar="FILE.toml", help="Your own problems, as a study of the kind 'estimator'."
+)
+@click.option(
+    "--replicates",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The number of samples for each problem.",
+)
 @engine_options
 def command(out: Path | None, against: tuple[str, ...], **options: Any) -> None:
-    """Benchmark a noise estimator against the field, and write a report with a leaderboard.
+    """Benchmark a noise estimator against the built-in ones, and write a report that ranks them.
 
     The estimator is a function of (X, a_noisy) that returns an MCNoise, or a class whose
-    fit(X, a_noisy, *, y=None, a_true=None) stores one as noise_. One that gives a MatrixNoise also
-    meets the problems with three to ten groups. In a folder that already holds the field's
-    results, only the new estimator runs.
+    fit(X, a_noisy, *, y=None, a_true=None) stores one as noise_. One that gives a MatrixNoise is
+    also run on the problems with three to ten groups. If the folder already holds the built-in
+    estimators' results, only the new estimator runs.
 
     \b
     Example:

@@ -31,9 +31,10 @@ import click
 def command(file: Path | None, examples: int, seed: int, verbose: bool, as_json: bool) -> None:
     """Check the theory's claims, or the conjectures in FILE.
 
-    A @theorem is proved for every distribution, refuted, or else searched. A @claim is tried on
-    generated cases in exact arithmetic. Each wrong variant must be refuted.
-    The exit status is 1 on any surprise.
+    A @theorem is proved for every distribution or refuted; if the solver can do neither, cases are
+    searched for a counterexample. A @claim is tested on generated cases in exact arithmetic. A
+    wrong variant is a deliberately false version of a claim, and must be refuted. The exit status
+    is 1 if a claim fails or a wrong variant is not refuted.
 
     \b
     Examples:

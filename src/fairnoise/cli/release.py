@@ -24,8 +24,9 @@ from ._table_options import table_options
 def command(**options: Any) -> None:
     """Copy FILE, delimited text or Parquet, with randomised response on its group column.
 
-    Every other cell stays as typed; a title and the file's metadata are left out. The noise is
-    written beside the copy, as FILE.noise.json, where `fairnoise audit` finds it.
+    Every other cell is copied unchanged; a title above the header and the file's metadata are left
+    out. The noise is written beside the copy, with .noise.json added to its name, where
+    `fairnoise audit` finds it.
 
     \b
     Example:

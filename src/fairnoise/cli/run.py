@@ -47,14 +47,18 @@ def _replay(study: str, row: str, full: bool) -> None:
 @click.argument("study", required=False)
 @engine_options
 @click.option("--write", type=Path, metavar="FILE", help="Copy the study to a file to edit.")
-@click.option("--replay", metavar="SCENARIO:REPLICATE", help="Run one row here, and print it.")
+@click.option(
+    "--replay",
+    metavar="SCENARIO:REPLICATE",
+    help="Run one replicate in this process, and print its outputs.",
+)
 def command(
     study: str | None, out: Path | None, write: Path | None, replay: str | None, **options: Any
 ) -> None:
     """Run STUDY, a TOML file or a built-in study, and write its report.
 
-    Without STUDY, list the built-in studies. Only the rows that the folder lacks are computed,
-    so the same command resumes a stopped run.
+    Without STUDY, list the built-in studies. Only the replicates that the folder lacks are
+    computed, so the same command resumes a stopped run.
 
     \b
     Example:

@@ -42,7 +42,9 @@ _BY_GROUP: dict[str, Any] = {"metavar": "P,P,...", "callback": _numbers}
 @click.option("--power", type=float, help="The chance that the test succeeds.  [default: 0.8]")
 @click.option("--cost-noisy", type=float, help="The cost of a row with its noisy group.")
 @click.option("--cost-true", type=float, help="The further cost of learning a row's true group.")
-@click.option("--alpha", type=float, help="P(A=0 | Ã=1).")
+@click.option(
+    "--alpha", type=float, help="P(A=0 | Ã=1), where A is the true group and Ã the observed one."
+)
 @click.option("--beta", type=float, help="P(A=1 | Ã=0).")
 @click.option("--rho-plus", type=float, help="The flip rate from group 1 to group 0.")
 @click.option("--rho-minus", type=float, help="The flip rate from group 0 to group 1.")
@@ -56,32 +58,47 @@ _BY_GROUP: dict[str, Any] = {"metavar": "P,P,...", "callback": _numbers}
     help="The share of samples within the margin, or one minus a test's level.",
 )
 @click.option(
-    "--constraint", default="demographic_parity", show_default=True, help="The gap to measure."
+    "--constraint", default="demographic_parity", show_default=True, help="The fairness criterion."
 )
 @click.option("--noisy-rate", type=float, help="The observed P(Ã=1).  [default: 0.5]")
 @click.option("--base-rate", type=float, help="The true P(A=1), in place of --noisy-rate.")
-@click.option("--label-rate1", type=float, help="P(Y=1 | A=1), for a constraint within a label.")
+@click.option(
+    "--label-rate1", type=float, help="P(Y=1 | A=1), for a criterion that conditions on the label."
+)
 @click.option("--label-rate0", type=float, help="P(Y=1 | A=0), likewise.")
-@click.option("--rate1", type=float, help="The mean loss in true group 1.")
-@click.option("--rate0", type=float, help="The mean loss in true group 0.")
+@click.option(
+    "--rate1",
+    type=float,
+    help="The classifier's rate in true group 1: for demographic parity, its selection rate.",
+)
+@click.option("--rate0", type=float, help="The classifier's rate in true group 0.")
 @click.option("--shares", help="The true share of each group, group 0 first.", **_BY_GROUP)
-@click.option("--rates", help="The mean loss in each true group.", **_BY_GROUP)
+@click.option("--rates", help="The classifier's rate in each true group.", **_BY_GROUP)
 @click.option("--label-rates", help="P(Y=1) in each true group.", **_BY_GROUP)
 @click.option(
     "--method",
     default="auto",
     show_default=True,
-    help="Or exact, normal, hoeffding, bernstein, vc.",
+    help="How the probability of missing the margin is computed: auto, exact, normal, or one of "
+    "the bounds hoeffding, bernstein and vc.",
 )
 @click.option(
     "--vc-dimension",
     type=int,
-    help="For a classifier fitted on the same rows; implies --method vc.",
+    help="The VC dimension of a classifier that is fitted on the same rows; implies --method vc.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
 @click.option("--group", metavar="COL", help="FILE's group column, taken as already noisy.")
-@click.option("--true-groups", is_flag=True, help="FILE's groups are true; the noise is to come.")
-@click.option("--true-group", metavar="COL", help="FILE's true groups, to measure its proxy by.")
+@click.option(
+    "--true-groups",
+    is_flag=True,
+    help="FILE's groups are the true ones, and the noise will be added later.",
+)
+@click.option(
+    "--true-group",
+    metavar="COL",
+    help="FILE's column of true groups, against which its proxy is measured.",
+)
 @click.option("--group-proba", metavar="COL", help="FILE's probability of group 1, as the proxy.")
 @click.option("--label", metavar="COL", help="FILE's column of true labels.")
 @click.option("--prediction", metavar="COL", help="FILE's column of predictions.")
@@ -91,12 +108,22 @@ _BY_GROUP: dict[str, Any] = {"metavar": "P,P,...", "callback": _numbers}
 @table_options
 @engine_options
 def command(**options: Any) -> None:
-    """Find the rows that a margin or a test needs, or what a number of rows affords.
+    """Plan the sample size for measuring a fairness gap when the groups are noisy.
 
-    Give two of --n, --margin and the noise, and get the third. The margin bounds the error of a
-    classifier's gap, once it is corrected for the noise; with --shares, of all pairs' gaps. Or give
-    two of --gap, --power and --n. With costs, get the cheapest design that validates some rows.
-    FILE is a table that supplies the groups' shares and rates. --out adds a report.
+    Precision: give two of --n, --margin and the noise, and get the third. The margin is the largest
+    error allowed in a classifier's gap after correcting for the noise. For more than two groups,
+    give --shares; the margin then holds for all pairs at once.
+
+    Power: give two of --gap, --power and --n. The test detects the gap, or with --tau shows that
+    it is within that tolerance.
+
+    Validation: give --margin, --cost-noisy and --cost-true for the cheapest design that obtains
+    the true group of some rows.
+
+    Training: give --learned, --tau and --margin for the rows needed to train a fair classifier.
+
+    FILE is an optional pilot table, from which the groups' shares and rates are estimated. --out
+    also writes a report.
 
     \b
     Examples:

@@ -169,7 +169,9 @@ def _design(study: Study | str | os.PathLike[str] | None, full: bool) -> Study:
     if not isinstance(design, Study) or design.kind != "estimator":
         raise InputError('the benchmark needs a study with kind = "estimator"')
     if not all(_is_name(name) and name in MATRIX_FIELD for name in _named_in_cases(design)):
-        raise InputError("every estimator meets every problem: name them in [grid], not in a case")
+        raise InputError(
+            "every estimator runs on every problem, so name the estimators in [grid], not in a case"
+        )
     wanted = REAL_TABLES + (REGROUPED_TABLES if full else ())
     if study is None and (tables := [name for name in wanted if dataset_available(name)]):
         real = {**design.cases[-1], "population": tables, "track": "downloaded"}
@@ -197,8 +199,8 @@ def _matched(design: Study, field: list[Any], own: list[Any], place: dict[str, A
     for value, reach in list(zip(entrants, reaches, strict=True))[len(field) :]:
         if not any(reach.meets(k) for _, k in problems):
             raise InputError(
-                f"{getattr(value, 'label', value)} meets none of the problems: it serves only "
-                + ("two groups" if reach.two else "three groups or more")
+                f"{getattr(value, 'label', value)} can run on none of the problems: it handles "
+                "only " + ("two groups" if reach.two else "three groups or more")
             )
     cases = [
         case | {"estimator": met}
@@ -206,7 +208,7 @@ def _matched(design: Study, field: list[Any], own: list[Any], place: dict[str, A
         if (met := [v for v, reach in zip(entrants, reaches, strict=True) if reach.meets(k)])
     ]
     if not cases:
-        raise InputError("no estimator in `against` serves the problems' number of groups")
+        raise InputError("no estimator in `against` handles the problems' number of groups")
     return dataclasses.replace(design, cases=cases)
 
 
@@ -240,7 +242,7 @@ def _reach(value: Any, design: Study, many: int | None, place: dict[str, Any]) -
             return _Reach(first["status"] == "ok", True)
         if first["status"] == "ok" and not _wrong_shape(second):
             warn(
-                f"{first['estimator']} meets only the problems with two groups, since it failed "
+                f"{first['estimator']} runs only on the problems with two groups, since it failed "
                 f"in a trial with {many}: {second['reason']}"
             )
     if message := _wrong_shape(first):

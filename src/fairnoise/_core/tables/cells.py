@@ -215,7 +215,10 @@ class Column:
                 f"({listing(found)}). If it stands for no value, add it to `missing`",
             )
         if {"-1", "0", "1"} <= set(found):
-            raise self.refuse(np.array(keys) == "-1", "stands beside 0 and 1. Is it `missing`?")
+            raise self.refuse(
+                np.array(keys) == "-1",
+                "occurs together with 0 and 1. If it stands for no value, add it to `missing`",
+            )
         return np.array([known[key] for key in keys], dtype=float)
 
     def binary(self, positive: str | None = None, *, fractions: bool = False) -> Floats:
@@ -233,7 +236,9 @@ class Column:
                 return self._by_row(numbers)
             if len(np.unique(numbers)) > 2:
                 expected = "a probability or a decision" if fractions else "0 or 1"
-                raise self.refuse(~allowed, f"is not {expected}. Is it `missing`?")
+                raise self.refuse(
+                    ~allowed, f"is not {expected}. If it stands for no value, add it to `missing`"
+                )
         return self._by_row(self._level_words(positive))
 
     def groups(self, order: Sequence[Any] | None = None) -> tuple[Ints, list[str], bool]:
@@ -243,7 +248,9 @@ class Column:
         slips = np.array([k != k.strip(_MARKS) and k.strip(_MARKS) in known for k in self._keys])
         if slips.any():
             raise self.refuse(
-                slips, "is another group but for punctuation. Correct it, or list both in `groups`"
+                slips,
+                "differs from another group only in punctuation. Correct it, or list both in "
+                "`groups`",
             )
         return codes, names, ordered
 

@@ -97,9 +97,9 @@ def feature_matrix(
         raise InputError("the table has no column left to serve as a feature")
     if doubts:
         warnings.warn(
-            f"these columns look like IDs or codes, and are used as numeric features: "
-            f"{', '.join(doubts)}. Name each in ignore to leave it out, in categories for one "
-            "indicator a code, or in numeric if it is a quantity",
+            "these columns look like IDs or codes, and are used as numeric features: "
+            f"{', '.join(doubts)}. Name each in ignore to leave it out, in categories for an "
+            "indicator column for each code, or in numeric if it is a quantity",
             FairnoiseWarning,
             stacklevel=3,
         )

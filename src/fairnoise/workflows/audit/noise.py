@@ -154,7 +154,7 @@ class Assumed:
                 advice += " (in Python, also a dict of each column's noise, with None if exact)"
             raise InputError(
                 f"the noise is for {models[0].n_groups} groups, and the column has {k}: "
-                f"{listing(names)}. Name a value that is no group in `missing`; {advice}"
+                f"{listing(names)}. If a value is not a group, add it to `missing`; {advice}"
             )
         if not ordered and not all(model.symmetric for model in models):
             raise InputError(

@@ -75,9 +75,11 @@ class Roles:
         if method is not None and (not isinstance(method, str) or method not in METHODS):
             raise unknown("method", method, METHODS)
         if has_noise and not self.group:
-            raise InputError("a noise describes the column `group`, and none is given")
+            raise InputError("noise rates describe the column `group`, which is not given")
         if has_noise and method is not None:
-            raise InputError("a stated noise settles the method: leave out `method`, or the noise")
+            raise InputError(
+                "the noise already determines the method: leave out `method`, or the noise"
+            )
         needs = {
             "true_group": method in TRUTH_METHODS,
             "group": method == "mutual_contamination",

@@ -65,7 +65,7 @@ def _chances(rows: Rows, roles: Roles, validated: NDArray[np.bool_]) -> Floats:
     if roles.chance is not None:
         column = rows.columns[roles.chance]
         if (blank := column.absent()).any():
-            raise column.refuse(blank, "is no `chance`; every row needs one, validated or not")
+            raise column.refuse(blank, "is not a `chance`; every row needs one, validated or not")
         chance = column.numbers()
         origin = Origin(f"`chance` (column {column.name!r})", column.lines)
     for column in rows.of(roles.strata):
@@ -201,6 +201,6 @@ def read_source(
     if roles.true_group:
         return _from_validated(rows, roles, order, survey)
     raise InputError(
-        f"give the noise in {listing(roles.group)}, as no side file describes it: {FORMS}. Or give "
-        "some rows' `true_group`, or probabilities as `group_proba`"
+        f"give the noise in {listing(roles.group)}, as the table has no .noise.json file beside "
+        f"it: {FORMS}. Or give some rows' `true_group`, or probabilities as `group_proba`"
     )

@@ -48,7 +48,8 @@ class Release:
             f"Wrote {self.path}: {self.rows:,} rows, each keeping its group with probability "
             f"{self.noise.flip[0, 0]:.4g} (ε = {self.epsilon:g}).",
             f"Groups, from group 0 up: {listing(list(self.noise.groups or ()), MAX_GROUPS)}.",
-            f"Wrote {self.noise_path}: the noise, for audit and the reduction. Share it too.",
+            f"Wrote {self.noise_path}: the noise, which an audit or a noise-tolerant learner "
+            "needs. Share it too.",
             "Not protected: the other columns and the order of the rows, which may reveal the "
             "group, and the fact that a person is in the table. Each further release of a "
             "person's group, or further row of theirs, adds ε again.",
@@ -203,7 +204,10 @@ def release(
         random_bytes = np.random.default_rng(check_count("seed", seed, minimum=0)).bytes
         warn("a seed voids the privacy guarantee: whoever guesses it can undo the flips")
     if path is not None and os.path.exists(noise_path(path)):
-        warn(f"{noise_path(path)} says the input is noisy already; the new file omits that")
+        warn(
+            f"{noise_path(path)} says the input is noisy already; the new noise file describes "
+            "only the noise added now"
+        )
     rows = sample_rows(len(codes))
     published = source.published(rows)
     screen(published, codes[rows], names)

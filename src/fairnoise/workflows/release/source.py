@@ -55,7 +55,7 @@ class TextSource:
         self.layout = detect_delimited(path, [group], form.delimiter)
         self.groups = read_delimited(self.layout, [group], form)[group]
         if title := published_head(self.layout)[1]:
-            message = "the lines above the header could tell of the groups, and are left blank"
+            message = "the lines above the header could reveal the groups, and are left blank"
             warnings.warn(f"{message}: {listing(title, 3)}", FairnoiseWarning, stacklevel=4)
 
     def published(self, rows: Ints) -> list[Published]:

@@ -52,7 +52,7 @@ def open_population(source: str | Plugin, knobs: Mapping[str, float]) -> Populat
     if strangers := check_type("knobs", knobs, Mapping, "a dict").keys() - set(KNOBS):
         raise unknown("knob", min(map(str, strangers)), KNOBS)
     if isinstance(source, Plugin) and knobs:
-        raise InputError(f"`{min(knobs)}` is for a preset; this population has its own")
+        raise InputError(f"`{min(knobs)}` applies only to a built-in synthetic population")
     loaded = source if isinstance(source, str) else source.load()
     return population_of({"population": loaded, **knobs})
 
