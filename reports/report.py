@@ -1,19 +1,36 @@
 """What writing a report returns."""
 
 import html
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
 from fairnoise._core.arguments import check_type
 from fairnoise.benchmarks.storage.results import Results
 
+from .render.parts import OVERVIEW
+
+PRINTED_WIDTH = 80
+
 
 @dataclass(frozen=True, repr=False)
 class Report:
     """A written report. Printed, it is the verdict; in a notebook, the page itself.
 
-    `alerts` say what failed, `notices` what is unfinished, and `studies` holds each study's
-    results by name.
+    Attributes
+    ----------
+    path : pathlib.Path
+        The file report.html. The folders figures/ and tables/ are beside it.
+    findings : list of str
+        The sentences that lead the page.
+    alerts : list of str
+        What failed: checks, verdicts and replicates.
+    ok : bool
+        Whether there are no alerts.
+    notices : list of str
+        Cautions short of a failure, such as an unfinished run or a selection of methods.
+    studies : dict of str to Results
+        Each study's results by name, with all its methods.
     """
 
     path: Path
@@ -45,6 +62,9 @@ class Report:
     def __repr__(self) -> str:
         lines = [f"FAILED: {alert}" for alert in self.alerts]
         lines += [f"Note: {notice}" for notice in self.notices]
+        if self._findings and self._findings[0][0] == OVERVIEW:
+            lines += [textwrap.fill(text, PRINTED_WIDTH) for text in self._findings[0][1]]
+            return "\n\n".join([*lines, f"Report: {self.path}"])
         for title, findings in self._findings:
             lines += [title] * (len(self._findings) > 1) + [f"- {text}" for text in findings]
         return "\n".join([*lines, f"Report: {self.path}"])

@@ -146,7 +146,7 @@ def two_phase_coverage(results: Results) -> list[Verdict]:
     worst = shares.loc[scenario]
     place = setting(results.given.loc[scenario].reindex([*results.varying]).to_dict())
     sentence = (
-        f"At its worst in {len(shares)} settings, two_phase covers "
+        f"At its worst in {len(shares)} settings, the two-phase interval covers "
         f"{plus_minus(worst['mean'], worst['sem'])} of {worst['count']:,.0f} samples"
         f"{f' ({place})' if place else ''}, where its level is {level[scenario]:g}. Over all "
         f"settings, {len(rows) - len(given):,} of {len(rows):,} samples gave no interval."

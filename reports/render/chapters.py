@@ -16,10 +16,12 @@ from fairnoise._core.errors import FairnoiseWarning, InputError
 from fairnoise.benchmarks import Results
 from fairnoise.benchmarks.performance.verdicts import Verdict, check_verdicts, study_verdicts
 from fairnoise.benchmarks.performance.words import setting, show, symbol
+from fairnoise.benchmarks.storage.results import MANIFEST
 from fairnoise.reports import sections
+from fairnoise.reports.sections import _overview
 
 from . import generic
-from .parts import Heading, Part, Section, Table
+from .parts import OVERVIEW, Answer, Heading, Part, Section, Table
 
 MAX_LISTED_VALUES = 12
 MAX_LISTED_CAUSES = 20
@@ -37,6 +39,11 @@ class Chapter:
     notices: list[str] = field(default_factory=list)
     tracebacks: dict[str, str] = field(default_factory=dict)
     made_with: dict[str, Any] = field(default_factory=dict)
+    answers: list[Answer] = field(default_factory=list)
+
+    @property
+    def is_overview(self) -> bool:
+        return self.results is None and self.section.title == OVERVIEW
 
     @property
     def findings(self) -> list[str]:
@@ -104,7 +111,10 @@ def _trouble(results: Results) -> list[Part]:
     )
     tables = [
         Table(
-            name, f"{len(rows):,} rows {words}: the commonest causes.", _causes(rows, key, results)
+            name,
+            f"{len(rows):,} rows {words}: the commonest causes.",
+            _causes(rows, key, results),
+            folded=name != "failures",
         )
         for rows, key, name, words in kinds
         if len(rows)
@@ -156,9 +166,26 @@ def study_chapter(name: str, results: Results) -> Chapter:
     )
 
 
+def _overview_chapters(folder: Path, checks: dict[str, Any]) -> list[Chapter]:
+    """The four answers, if the folder is a validation's. They rest on all its stored rows."""
+    if not all((folder / name / MANIFEST).is_file() for name in _overview.STUDIES):
+        return []
+    studies = {name: Results.open(folder / name) for name in _overview.STUDIES}
+    answers: list[Answer] = []
+    parts: list[Part] = []
+    notices: list[str] = []
+    with drawing("The summary", notices):
+        answers = _overview.four_answers(checks, studies)
+        parts += _overview.figures(studies)
+    # The checks raise their own alerts.
+    verdicts = [Verdict(False, str(answer)) for answer in answers[1:] if not answer.passed]
+    section = Section([_overview.TERMS, *map(str, answers)], parts, OVERVIEW)
+    return [Chapter("overview", section, verdicts, notices=notices, answers=answers)]
+
+
 def stored_chapters(folder: Path) -> list[Chapter]:
-    """A chapter for each NAME.json that has a section of its name, such as the checks."""
-    chapters = []
+    """A chapter for each NAME.json that has a section of its name, after any overview."""
+    chapters: list[Chapter] = []
     for path in sorted(folder.glob("*.json")):
         if (own := _own_section(path.stem)) is None:
             continue
@@ -175,4 +202,6 @@ def stored_chapters(folder: Path) -> list[Chapter]:
         }
         titled = replace(section, title=section.title or path.stem)
         chapters.append(Chapter(path.stem, titled, verdicts, made_with=made_with))
+        if path.stem == "checks":
+            chapters[:0] = _overview_chapters(folder, stored)
     return chapters

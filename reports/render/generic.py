@@ -50,7 +50,7 @@ def _figure(summary: pd.DataFrame, axes: list[str], output: str, words: str) -> 
         for ax, (key, rows) in zip(grid, groups, strict=True):
             lines(rows, x, by, ylabel=label, logx=wide, ax=ax)
             ax.set_title(setting(dict(zip(rest, key, strict=True))))
-    return Figure(output, f"The {label}. {BANDS}", legend(figure))
+    return Figure(output, f"{_finding(summary, axes, words)} {BANDS}", legend(figure))
 
 
 def section(results: Results) -> Section:
@@ -77,4 +77,6 @@ def section(results: Results) -> Section:
         if axes and len(summary) <= MAX_PLOTTED_SCENARIOS:
             figures.append(_figure(summary, axes, output, words))
     caption = "The mean of each output. Usable is the fewest replicates that any of them rests on."
+    if axes and len(figures) < len(outputs):
+        caption += f" The figures show {len(figures)} of these {len(outputs)} outputs."
     return Section(findings[:MAX_FINDINGS], [*figures, Table("means", caption, wide)])

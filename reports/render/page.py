@@ -10,8 +10,9 @@ from fairnoise.reports.plots.images import render_formula
 from fairnoise.reports.report import Report
 
 from .chapters import Chapter, drawing
-from .parts import Figure, Formula, Heading, Part
+from .parts import Figure, Formula, Heading, Part, Status
 
+OPEN_ROWS = 20  # a longer table opens on a click
 Shown = list[tuple[Chapter, list[dict[str, Any]]]]
 
 
@@ -19,14 +20,17 @@ def _show_part(part: Part, prefix: str, files: Files) -> dict[str, Any]:
     if isinstance(part, str):
         return {"type": "paragraph", "text": part}
     if isinstance(part, Heading):
-        return {"type": "heading", "text": part.text}
+        return {"type": "heading", "text": part.text, "folded": part.folded}
+    if isinstance(part, Status):
+        return vars(part) | {"type": "status"}
     if isinstance(part, Formula):
         return {"type": "formula", "tex": part.tex, "image": render_formula(part.tex)}
     if isinstance(part, Figure):
         figure = files.figure(prefix + part.name, part.figure)
         return vars(figure) | {"type": "figures", "text": part.caption}
     table = files.table(prefix + part.name, part.frame, part.caption)
-    return vars(table) | {"type": "tables", "text": table.caption}
+    folded = part.folded or len(part.frame) > OPEN_ROWS
+    return vars(table) | {"type": "tables", "text": table.caption, "folded": folded}
 
 
 def show(chapters: list[Chapter], files: Files) -> Shown:
@@ -41,8 +45,21 @@ def show(chapters: list[Chapter], files: Files) -> Shown:
     return shown
 
 
+def _blocks(
+    parts: list[dict[str, Any]],
+) -> list[tuple[dict[str, Any] | None, list[dict[str, Any]]]]:
+    """Each heading with the parts under it, after the parts under none."""
+    blocks: list[tuple[dict[str, Any] | None, list[dict[str, Any]]]] = [(None, [])]
+    for part in parts:
+        if part["type"] == "heading":
+            blocks.append((part, []))
+        else:
+            blocks[-1][1].append(part)
+    return blocks
+
+
 def _reproduction(chapters: list[Chapter]) -> dict[str, Any]:
-    made = [chapter.made_with for chapter in chapters]
+    made = [chapter.made_with for chapter in chapters if chapter.made_with]
     versions = (", ".join(map(" ".join, v.items())) for part in made for v in part["versions"])
     return {
         "commands": list(dict.fromkeys(c for part in made for c in part["commands"] if c)),
@@ -64,6 +81,7 @@ def render(shown: Shown, report: Report, title: str, description: str) -> str:
         title=title or (chapters[0].section.title if len(chapters) == 1 else "Results"),
         description=description,
         report=report,
-        chapters=shown,
+        overview=next((each for each in shown if each[0].is_overview), None),
+        chapters=[(chapter, _blocks(parts)) for chapter, parts in shown if not chapter.is_overview],
         **_reproduction(chapters),
     )

@@ -20,12 +20,14 @@ class Figure:
 class Table:
     """A table, shown in the page and saved as tables/NAME.csv and tables/NAME.tex.
 
-    A column `x` with a column `x_mcse` is printed as 0.123 (0.004).
+    A column `x` with a column `x_mcse` is printed as 0.123 (0.004). A table that is `folded`,
+    or long, opens on a click.
     """
 
     name: str
     caption: str
     frame: pd.DataFrame
+    folded: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,35 @@ class Formula:
 
 @dataclass(frozen=True)
 class Heading:
-    """A heading within a section."""
+    """A heading within a section. If it is `folded`, a click opens all up to the next heading."""
 
     text: str
+    folded: bool = False
 
 
-Part = str | Heading | Formula | Figure | Table
+@dataclass(frozen=True)
+class Status:
+    """How a claim fared: a word or two, and the evidence for them."""
+
+    passed: bool
+    word: str
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A question, its answer in a few words, and the grounds for that answer."""
+
+    question: str
+    short: str
+    grounds: str
+    passed: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.question} {self.short} {self.grounds}"
+
+
+Part = str | Heading | Formula | Status | Figure | Table
 
 
 @dataclass(frozen=True)
@@ -55,3 +80,7 @@ class Section:
     findings: Sequence[str] = ()
     parts: Sequence[Part] = ()
     title: str = ""
+
+
+# The title of the section that answers for a whole report, and is all that the report prints.
+OVERVIEW = "In short"

@@ -12,6 +12,8 @@ from fairnoise.reports.render.parts import Figure, Table
 
 from ..exponents import fit_exponent
 from ..summaries import measure
+from ._panels import share
+from ._text import named
 
 SWEPT = ("separation", "anchor_mass", "base_rate", "dimension")
 MAX_ZIP_PLOTS = 3
@@ -53,7 +55,7 @@ def bias_maps(rows: pd.DataFrame, problems: pd.DataFrame, order: list[str]) -> I
             label = "bias of the scale" if name == shown[-1] else None
             own = bias[bias["estimator"] == name]
             heat_map(own, x, y, label=label, centre=0, limit=limit, ax=ax)
-            ax.set_title(name, size="medium", parse_math=False)
+            ax.set_title(named(name), size="medium", parse_math=False)
         errors = bias["mcse"].dropna()
         spread = (
             f"The cells' Monte Carlo errors have the median {errors.median():.3f} and reach "
@@ -64,9 +66,21 @@ def bias_maps(rows: pd.DataFrame, problems: pd.DataFrame, order: list[str]) -> I
         yield Figure(
             f"bias_over_{x}_{y}",
             f"The bias of the estimated scale ({where}). Red is too high, which is the unsafe "
-            f"direction; blue is too low, which costs accuracy. {spread}",
+            f"direction; blue is too low, which costs accuracy. All panels have the same colours. "
+            f"{spread}",
             figure,
         )
+
+
+def _which(shown: list[str], rows: pd.DataFrame) -> str:
+    """A caption's word on the estimators that have no line."""
+    count = rows["estimator"].nunique()
+    if len(shown) >= count:
+        return ""
+    return (
+        f" Of {count} estimators, these {len(shown)} are drawn: the leaders, any of your own, and "
+        "the baselines. The table of each problem has all."
+    )
 
 
 def _absolute_error(rows: pd.DataFrame, axis: str) -> pd.DataFrame:
@@ -89,7 +103,11 @@ def sizes(rows: pd.DataFrame, problems: pd.DataFrame, shown: list[str]) -> Itera
         logy=True,
         ax=ax,
     )
-    yield Figure("error_against_n", f"Error against sample size ({where}). {BANDS}", legend(figure))
+    caption = (
+        f"Whether more rows help ({where}): a line that levels off has a bias that no sample size "
+        f"removes.{_which(shown, rows)} {BANDS}"
+    )
+    yield Figure("error_against_n", caption, legend(figure))
     fits = {name: fit_exponent(own, "n") for name, own in errors.groupby("estimator")}
     if rates := [(name, *fit) for name, fit in fits.items() if fit is not None]:
         frame = pd.DataFrame(rates, columns=["estimator", "rate", "rate_mcse", "low", "high"])
@@ -121,18 +139,28 @@ def sweeps(rows: pd.DataFrame, problems: pd.DataFrame, shown: list[str]) -> Iter
     fixed = " ".join(
         f"Over {axis.replace('_', ' ')}: {where}." for axis, (_, where) in found.items()
     )
-    yield Figure("bias_by_problem", f"Bias as one thing changes. {fixed} {BANDS}", legend(figure))
+    caption = (
+        "What makes a problem hard. A bias of 0 is right, and above 0 is unsafe. The dashed line "
+        f"is the bias that the groups' overlap alone causes.{_which(shown, rows)} {fixed} {BANDS}"
+    )
+    yield Figure("bias_by_problem", caption, legend(figure))
 
 
 def intervals(rows: pd.DataFrame, order: list[str]) -> Iterator[Figure]:
     given = rows.dropna(subset=["scale_low", "scale_high"])
-    shown = [name for name in order if name in set(given["estimator"])][:MAX_ZIP_PLOTS]
-    if not shown:
+    able = [name for name in order if name in set(given["estimator"])]
+    if not (shown := able[:MAX_ZIP_PLOTS]):
         return
     figure, axes = panels(len(shown), sharey=True)
     for name, ax in zip(shown, axes, strict=True):
         own = given[given["estimator"] == name]
         zip_plot(own, "scale_hat", "scale_low", "scale_high", "scale", ax=ax)
-        ax.set_title(name, size="medium", parse_math=False)
-    caption = "The intervals for the scale, over all problems, from the best centred to the worst."
+        ax.set_title(named(name), size="medium", parse_math=False)
+    share(axes, "x")
+    caption = (
+        "Each line is one sample's interval for the scale, from the best centred up to the worst, "
+        "over all problems. If the coverage is right, the colour changes at the dashed line."
+    )
+    if len(able) > len(shown):
+        caption += f" These are {len(shown)} of the {len(able)} estimators that give an interval."
     yield Figure("intervals", caption, legend(figure))

@@ -12,7 +12,6 @@ from fairnoise.reports.plots.style import BLACK, BLUE, GREEN, GREY, GUIDE, ORANG
 
 from ..summaries import measure
 
-MAX_PANELS = 9
 # The description of a study that is run around a planned n, which its plots then mark.
 PLANNED = "The plan has {n:,} rows, at a scale of {scale:.4g}."
 _PLANNED = re.compile(r"The plan has ([\d,]+) rows, at a scale of (\d[\d.]*(?:e-\d+)?)\.")
@@ -44,7 +43,7 @@ def differing(summary: pd.DataFrame, results: Results) -> list[str]:
     return [axis for axis in axes if summary[axis].nunique(dropna=False) > 1]
 
 
-def draw(rows: pd.DataFrame, x: str, labels: tuple[str, str], title: str, ax: Axes) -> None:
+def draw(rows: pd.DataFrame, x: str, labels: tuple[str, str], ax: Axes) -> None:
     """The simulated values as points and the formulas as lines, on logarithmic axes."""
     rows = rows.sort_values(x)
     for column, (label, colour, dashes) in FORMULAS.items():
@@ -62,7 +61,6 @@ def draw(rows: pd.DataFrame, x: str, labels: tuple[str, str], title: str, ax: Ax
         label="simulated",
     )
     ax.set(xscale="log", yscale="log")
-    ax.set_title(title, fontsize="small", parse_math=False, wrap=True)
     label_axes(ax, *labels)
 
 

@@ -1,14 +1,15 @@
 """What the sections on learners share: the settings of a study, and curves of its methods."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
-from fairnoise.benchmarks.methods.registry import METHODS, OPTIONS
+from fairnoise.benchmarks.methods.registry import BASELINES, METHODS, OPTIONS
+from fairnoise.benchmarks.performance.tolerance import IGNORES_TAU, above_tau
 from fairnoise.benchmarks.performance.words import PARTNERS, plus_minus, setting, with_partners
 from fairnoise.reports.plots.basic import BANDS, dots, legend, lines, panels, tau_line
 from fairnoise.reports.plots.grids import nested_loop
@@ -16,16 +17,49 @@ from fairnoise.reports.plots.style import GUIDE
 from fairnoise.reports.render.parts import Figure, Table
 
 from ..summaries import means, measure, slices
+from ._panels import panel_figures
+from ._text import counted, hits, listed, quoted
 
 MAX_PANELS = 12
-TITLE_WIDTH = 36
 MAX_NAMED_METHODS = 6
 GAPS = ("absolute_gap",)
+AGAINST_TAU = ("overshoot", "excess_gap", "within_margin")
+# For each output, its axis's label and how to read its figure.
+READINGS = {
+    "absolute_gap": (
+        "gap between the true groups",
+        "A method is fair on average where its gap is no greater than the dashed tolerance τ.",
+    ),
+    "population_error": ("error rate", "Less error is better, among methods that keep τ."),
+    "test_error": (
+        "error rate on the test rows",
+        "Less error is better, among methods that keep τ.",
+    ),
+    "excess_error": (
+        "excess error",
+        "An excess error of 0 is the best that a fair classifier can do. A method gets below 0 "
+        "only by exceeding τ.",
+    ),
+    "overshoot": (
+        "share of gaps above τ",
+        "A method that aims at τ exceeds it in about half of the samples; one that exceeds it in "
+        "nearly all is systematically unfair.",
+    ),
+    "within_margin": (
+        "share of gaps within τ + margin",
+        "A sample size is enough once the share of gaps within τ + margin reaches the dashed 95%.",
+    ),
+    "excess_gap": (
+        "gap in excess of τ",
+        "The excess over τ, which counts a fair sample as 0, should fall to 0 with more rows.",
+    ),
+    "seconds": ("CPU seconds a fit", "Fewer seconds a fit is faster."),
+}
 
 
-def wrapped(title: str) -> str:
-    """A panel's title, broken between its parts."""
-    return textwrap.fill(title.replace(" = ", "\0=\0"), TITLE_WIDTH).replace("\0", " ")
+def code_name(method: str) -> str:
+    """A method's name without the options that follow it."""
+    return method.partition(" (")[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,18 +84,40 @@ class LearnerStudy:
             table.loc[chosen, "method"] += " (" + table.loc[chosen, option].astype(str) + ")"
         return cls(table, with_partners([*keys, "tau"]), results.outputs)
 
+    @property
+    def own_targets(self) -> list[str]:
+        """The methods that aim at something other than τ, and so are not judged against it."""
+        return [name for name in self.table["method"].unique() if code_name(name) in IGNORES_TAU]
+
+    @property
+    def judged(self) -> list[str]:
+        """The methods that aim at τ, the built-in ones first."""
+        rank = {name: place for place, name in enumerate(METHODS)}
+        names = self.table["method"].unique()
+        aiming = [name for name in names if code_name(name) not in (*IGNORES_TAU, *BASELINES)]
+        return sorted(aiming, key=lambda name: rank.get(code_name(name), len(rank)))
+
     def methods(self) -> str:
         """A sentence on what each built-in method does."""
-        present = {name.split(" (")[0] for name in self.table["method"]}
-        known = [f"{name} {m.description}" for name, m in METHODS.items() if name in present]
-        return f"Methods: {'; '.join(known)}." if known else "The methods are the study's own."
+        present = set(map(code_name, self.table["method"]))
+        known = [
+            f"{quoted(name)}{f' ({name})' * (quoted(name) != name)} {method.description}."
+            for name, method in METHODS.items()
+            if name in present
+        ]
+        return " ".join(known) or "The methods are the study's own."
 
     def means(self, outputs: Sequence[str]) -> pd.DataFrame:
         usable = [name for name in outputs if self.table[name].notna().any()]
         return means(self.table, usable, [*self.keys, "method"])
 
     def summary(self, name: str, outputs: Sequence[str]) -> Table:
-        return Table(name, "Means over the replicates.", self.means(outputs))
+        frame, caption = self.means(outputs), "Each method's means, setting by setting."
+        if self.own_targets:
+            unjudged = [c for c in frame if c.removesuffix("_mcse") in AGAINST_TAU]
+            frame.loc[frame["method"].isin(self.own_targets), unjudged] = float("nan")
+            caption += " Comparisons with τ are undefined for methods that do not aim at it."
+        return Table(name, caption, frame)
 
     def place(self, row: pd.Series) -> str:
         return setting({key: row[key] for key in self.keys})
@@ -83,12 +139,13 @@ class LearnerStudy:
             rest = rest if points.duplicated([x, *others]).any() else others
         return x, rest
 
-    def _draw(self, rows: pd.DataFrame, output: str, x: str | None, ax: Axes) -> None:
-        words = self.words[output]
+    def _draw(self, output: str, x: str | None, rows: pd.DataFrame, ax: Axes) -> None:
+        words = READINGS[output][0]
         if x is None:
             dots(rows, xlabel=words, ax=ax)
             if output in GAPS:
                 ax.axvline(rows["tau"].iloc[0], label="tolerance τ", **GUIDE)
+            ax.set_ylabel("")
             return
         lines(rows, x, ylabel=words, logx=x == "n", ax=ax)
         if output == "within_margin":
@@ -96,57 +153,94 @@ class LearnerStudy:
         if output in GAPS and (x == "tau" or rows["tau"].nunique() == 1):
             tau_line(None if x == "tau" else rows["tau"].iloc[0], ax=ax)
 
+    def _above_tau(self, method: str) -> pd.Series:
+        return above_tau(self.table[self.table["method"] == method], self.keys)["above"]
+
+    def _reading(self, output: str) -> str:
+        """What to see in an output's figure."""
+        text = READINGS[output][1]
+        if output in GAPS and 0 < len(self.judged) <= MAX_NAMED_METHODS:
+            counts = {name: self._above_tau(name) for name in self.judged}
+            each = [f"{c.sum()} of {len(c)} for {quoted(name)}" for name, c in counts.items()]
+            text += f" Settings in which the mean gap is clearly above τ: {listed(each)}."
+        if self.own_targets and output in (*GAPS, *AGAINST_TAU):
+            text += f" τ is not the target of {listed(map(quoted, self.own_targets), 'or')}"
+            text += ", which this figure therefore leaves out." if output in AGAINST_TAU else "."
+        return text
+
     def curves(self, outputs: Sequence[str]) -> list[Figure]:
         """Each output by method: one figure if there is one panel to each, else one an output."""
         x, rest = self._horizontal()
-        by = [*self.keys, "method"]
+        aiming = self.table[~self.table["method"].isin(self.own_targets)]
+        tables = {name: aiming if name in AGAINST_TAU else self.table for name in outputs}
         summaries = {
-            name: measure(self.table, name, by)
-            for name in outputs
-            if self.table[name].notna().any()
+            name: measure(table, name, [*self.keys, "method"])
+            for name, table in tables.items()
+            if table[name].notna().any()
         }
-        if not rest:
-            figure, places = panels(len(summaries), columns=2 if len(summaries) == 4 else 3)
-            for (name, summary), ax in zip(summaries.items(), places, strict=True):
-                self._draw(summary, name, x, ax)
-            return [Figure("methods", f"Means by method. {BANDS}", legend(figure))]
-        return [self._panels(name, summary, x, rest) for name, summary in summaries.items()]
+        if rest:
+            return [
+                f for name, each in summaries.items() for f in self._panels(name, each, x, rest)
+            ]
+        columns = 2 if len(summaries) in (2, 4) else 3
+        size = (4.4, 3.1) if columns == 2 else None
+        figure, places = panels(len(summaries), columns=columns, size=size)
+        for (name, summary), ax in zip(summaries.items(), places, strict=True):
+            self._draw(name, x, summary, ax)
+        return [
+            Figure("methods", " ".join([*map(self._reading, summaries), BANDS]), legend(figure))
+        ]
 
-    def _panels(self, output: str, summary: pd.DataFrame, x: str | None, rest: list[str]) -> Figure:
-        groups = slices(summary, rest)
-        if len(groups) > MAX_PANELS:
+    def _panels(
+        self, output: str, summary: pd.DataFrame, x: str | None, rest: list[str]
+    ) -> list[Figure]:
+        groups, caption = slices(summary, rest), f"{self._reading(output)} {BANDS}"
+        if x is not None and len(groups) > MAX_PANELS:
             figure, (ax,) = panels(size=(9, 5.5))
-            nested_loop(summary, [*rest, *filter(None, [x])], ylabel=self.words[output], ax=ax)
+            nested_loop(summary, [*rest, x], ylabel=READINGS[output][0], ax=ax)
             if output in GAPS and summary["tau"].nunique() == 1:
                 tau_line(summary["tau"].iloc[0], ax=ax)
-        else:
-            figure, places = panels(len(groups), columns=2 if len(groups) == 4 else 3)
-            for (title, rows), ax in zip(groups, places, strict=True):
-                self._draw(rows, output, x, ax)
-                ax.set_title(wrapped(title), fontsize="small", parse_math=False)
-        caption = f"By method, the mean of: {self.words[output]}. {BANDS}"
-        return Figure(output, caption, legend(figure))
+            return [Figure(output, caption, legend(figure))]
+        height = 1.1 + 0.17 * max(len(rows) for _, rows in groups)
+        return panel_figures(
+            output,
+            caption,
+            groups,
+            partial(self._draw, output, x),
+            shared="y" if x else "x",
+            # Errors differ far more between populations than between methods.
+            within="population" if "population" in rest and output.endswith("error") else None,
+            size=None if x else (3.6, height),
+        )
 
-    def worst_setting(self, error: str, data: str) -> str:
+    def worst_setting(self, error: str, data: str) -> list[str]:
         """Gap and error by method, in the setting where `cor`, or else the first, fails most."""
         wide = self.means(["absolute_gap", error]).dropna(subset="absolute_gap")
         if "n" in self.keys:
             wide = wide[wide["n"] == wide["n"].max()]
-        rank = wide["method"].map({name: i for i, name in enumerate(METHODS)})
-        wide = wide.loc[rank.sort_values(kind="stable").index]
-        lead = "cor" if "cor" in set(wide["method"]) else wide["method"].iloc[0]
+        present = list(wide["method"].unique())
+        order = [name for name in dict.fromkeys([*self.judged, *present]) if name in present]
+        if not order:
+            return []
+        lead = "cor" if "cor" in order else order[0]
         own = wide[wide["method"] == lead]
         place = self.place(own.loc[(own["absolute_gap"] - own["tau"]).idxmax()])
-        rows = [row for _, row in wide.iterrows() if self.place(row) == place]
-        figures = "; ".join(
-            f"{plus_minus(row['absolute_gap'], row['absolute_gap_mcse'])} for {row['method']} "
-            f"(error {plus_minus(row[error], row[f'{error}_mcse'])})"
-            for row in rows[:MAX_NAMED_METHODS]
-        )
-        where = f"Where the gap of {lead} is furthest above τ ({place})"
-        if len(own) == 1 or (own["absolute_gap"] <= own["tau"]).all():
-            where = f"At {place}"
-        return f"{where}, the mean {data} gap is {figures}."
+        here = {row["method"]: row for _, row in wide.iterrows() if self.place(row) == place}
+        shown = [name for name in order if name in here][:MAX_NAMED_METHODS]
+
+        def figures(output: str) -> str:
+            values = ((name, here[name][output], here[name][f"{output}_mcse"]) for name in shown)
+            return listed(f"{plus_minus(v, e)} for {quoted(name)}" for name, v, e in values)
+
+        where = f"{quoted(lead)} is furthest above τ at {place}. There"
+        if len(own) == 1 or lead not in self.judged or (own["absolute_gap"] <= own["tau"]).all():
+            where = f"At {place},"
+        rest = len(here) - len(shown)
+        return [
+            f"{where} the mean {data} gap is {figures('absolute_gap')}."
+            + f" The table has {counted(rest, 'more method')}." * bool(rest),
+            f"In that setting the error rate is {figures(error)}.",
+        ]
 
     def overshoots(self, method: str) -> list[str]:
         """The range of a method's chance of overshoot, if it is in the study."""
@@ -154,7 +248,8 @@ class LearnerStudy:
         shares = shares.dropna(subset="value").sort_values("value")
         if shares.empty:
             return []
-        ends = dict.fromkeys(
-            plus_minus(row["value"], row["mcse"]) for _, row in shares.iloc[[0, -1]].iterrows()
-        )
-        return [f"The share of replicates in which {method} is above τ is {' to '.join(ends)}."]
+        ends = dict.fromkeys(hits(row) for _, row in shares.iloc[[0, -1]].iterrows())
+        return [
+            f"{quoted(method)} aims at τ, and guarantees nothing in a single sample. Its gap is "
+            f"above τ in {' to '.join(ends)}{', depending on the setting' * (len(ends) > 1)}."
+        ]

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from fairnoise.benchmarks.performance.words import setting
+from fairnoise.benchmarks.performance.tolerance import enough_rows
+from fairnoise.benchmarks.performance.words import plus_minus, setting, show
 from fairnoise.benchmarks.spec.populations import RATE_AXES
 from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
 from fairnoise.reports.plots.style import GUIDE
@@ -11,15 +12,17 @@ from fairnoise.reports.render.parts import Figure, Heading, Part, Section, Table
 from ..exponents import fit_exponent
 from ..summaries import measure
 from ._learners import LearnerStudy
+from ._text import hits
 
 LEAST_ROWS = 1000  # with fewer, the gap is still near the ends of its range
 MAX_NAMED = 4
 THEORY = {"n": -0.5, "scale": -1.0}
 EXPLANATION = (
-    "Where τ binds, the clean gap of cor_scale misses τ by the noisy gap's sampling error over the "
-    "scale s, which is of order 1/(s√n). The excess error follows the gap, and has the same order "
-    "until it reaches the learner's own approximation error. Both are measured by their root mean "
-    f"square, and the exponents are fitted from {LEAST_ROWS:,} rows up."
+    "The rescaled learner misses τ by the sampling error of the noisy gap, divided by the scale "
+    "s = 1 − α − β. So where τ constrains it, theory expects a miss of order 1/(s√n). Its excess "
+    "error has the same order, until it reaches the least that its class of models allows. Both "
+    "are measured by their root mean square (RMS), and the exponents are fitted from "
+    f"{LEAST_ROWS:,} rows up."
 )
 
 
@@ -48,14 +51,20 @@ def learning_rates(view: LearnerStudy) -> Section:
             if fit := fit_exponent(summary[summary["n"] >= LEAST_ROWS], axis, apart):
                 fits.append({"quantity": words, "in": axis, **fit._asdict(), "theory": theory})
                 powers.append(
-                    f"{fit} of {'n' if axis == 'n' else 'the scale'}, beside theory's −{-theory:g}"
+                    f"{'n' if axis == 'n' else 'the scale'} to the power "
+                    f"{plus_minus(fit.value, fit.mcse)} (theory: {show(theory)})"
                 )
         if powers:
-            findings.append(f"For cor_scale, {words} goes as the power {', and '.join(powers)}.")
+            findings.append(f"After rescaling, {words} varies as {', and as '.join(powers)}.")
     parts: list[Part] = [
-        Heading("Rates in n and in the scale"),
+        Heading("How fast the rescaled learner converges"),
         EXPLANATION,
-        Figure("rates", f"Root mean squares for cor_scale. {BANDS}", legend(figure)),
+        Figure(
+            "rates",
+            "Lines parallel to the dashed one fall as 1/√n, as theory says they should. A smaller "
+            f"scale means more noise, and should lift the whole line. {BANDS}",
+            legend(figure),
+        ),
     ]
     if fits:
         caption = "Exponents by weighted least squares, with their 95% intervals."
@@ -69,15 +78,18 @@ def within_margin(view: LearnerStudy) -> list[str]:
     if "n" not in view.keys or "margin" not in table or table["margin"].isna().all():
         return []
     keys = list(dict.fromkeys(key for key in [*view.keys, "margin"] if key != "n"))
-    shares = measure(table, "within_margin", [*keys, "n"]).dropna(subset="value")
+    found = enough_rows(table, keys)
+    if not 0 < len(found) <= MAX_NAMED:
+        return []
+    differ = [key for key in keys if found[key].nunique(dropna=False) > 1]
     reached = []
-    for values, rows in shares.groupby(keys, dropna=False):
-        enough = rows[rows["value"][::-1].cummin()[::-1] >= 0.95]
+    for _, row in found.iterrows():
         size = "at no simulated size"
-        if len(enough):
-            first = enough.iloc[0]
-            hits = f"{first['value'] * first['usable']:,.0f} of {first['usable']:,.0f} samples"
-            size = f"from n = {first['n']:,.0f} ({hits})"
-        reached.append(f"{size} at {setting(dict(zip(keys, values, strict=True)))}")
-    opening = "Among the simulated sizes, cor_scale is within τ + margin in 95% of samples"
-    return [f"{opening} {'; '.join(reached)}."] if 0 < len(reached) <= MAX_NAMED else []
+        if pd.notna(row["n"]):
+            size = f"from n = {row['n']:,.0f} ({hits(row)})"
+        reached.append(f"{size} at {setting(row[differ].to_dict())}" if differ else size)
+    margin = "margin" if "margin" in differ else show(found["margin"].iloc[0])
+    opening = (
+        f"Among the simulated sizes, the rescaled gap is within τ + {margin} in 95% of samples"
+    )
+    return [f"{opening} {'; '.join(reached)}."]

@@ -5,23 +5,26 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.axes import Axes
 
-from fairnoise.benchmarks.performance.words import plus_minus
-from fairnoise.reports.plots.basic import Z, dots, panels
-from fairnoise.reports.plots.style import GUIDE
-from fairnoise.reports.render.parts import Figure, Heading, Part, Table
-
-from ._leaderboard import (
+from fairnoise.benchmarks.performance.leaderboard import (
     leaderboard,
     paired_differences,
     resolved_ranks,
     track_boards,
     with_worst_track,
 )
+from fairnoise.benchmarks.performance.words import plus_minus
+from fairnoise.reports.plots.basic import Z, dots, panels
+from fairnoise.reports.plots.style import GUIDE
+from fairnoise.reports.render.parts import Figure, Heading, Part, Table
 
-TIES = {"none": "no other is tied with it", "unknown": "ties need more replicates"}
+from ._panels import share
+from ._text import listed, named
+
+TIES = {"none": "No other estimator is tied with it.", "unknown": "Ties need more replicates."}
 BARS = "Bars are the table's 95% Monte Carlo intervals, by Student's t."
 MARKED = " An estimator marked * sees the true groups of a subset."
 NAMED_RANKS = 3
+OPEN_BOARD = 8  # a longer leaderboard is read from its figure
 
 
 class Standings:
@@ -35,6 +38,7 @@ class Standings:
         self._problems = rows["problem"].nunique()
         self._measure, self._subject = measure, subject
         self._label = f"{measure} of {subject}"
+        self._helped = set(board.loc[board["sees_true_groups"] != "no", "estimator"])
         self.order: list[str] = list(board["estimator"])
 
     def parts(self, prefix: str) -> list[Part]:
@@ -47,13 +51,19 @@ class Standings:
         _intervals(board, "difference", "high", "difference from the leader", axes[1])
         axes[1].set(ylabel="", yticklabels=[])
         parts: list[Part] = [
+            Figure(
+                f"{prefix}leaderboard",
+                f"Further left is better. On the right, a bar that crosses 0 is a tie with the "
+                f"leader ({named(leader)}). {bars}",
+                figure,
+            ),
             "Means weigh the problems equally, and leave out failed fits.",
-            Figure(f"{prefix}leaderboard", f"The leaderboard, led by {leader}. {bars}", figure),
             Table(
                 f"{prefix}leaderboard",
-                f"{self._label.capitalize()}, and its paired difference from {leader}, each with "
-                "a 95% interval.",
+                f"{self._label.capitalize()}, and its paired difference from {named(leader)}, each "
+                "with a 95% interval.",
                 board,
+                folded=len(board) > OPEN_BOARD,
             ),
         ]
         if self._tracks.empty:
@@ -63,10 +73,16 @@ class Standings:
         for (track, own), ax in zip(boards, axes, strict=True):
             _intervals(own, "mae", "mae_high", self._label, ax)
             ax.set_title(track, size="medium", parse_math=False)
+        share(axes, "x")
         return [
             *parts,
             Heading("Track by track"),
-            Figure(f"{prefix}tracks", f"Each track, ranked apart. {bars}", figure),
+            Figure(
+                f"{prefix}tracks",
+                f"Whether the order holds on each kind of problem (a track). "
+                f"Further left is better. {bars}",
+                figure,
+            ),
             Table(
                 f"{prefix}tracks",
                 "Each track's leaderboard, with paired differences from its own leader.",
@@ -84,29 +100,44 @@ class Standings:
         if not first["usable"]:
             return []
         lead = (
-            f"Over {self._problems} problem{'s' * (self._problems > 1)}{which}, {leader} leads "
-            f"with a {self._measure} in {self._subject} of {_error(first)}; {_ties(first)}."
+            f"Over {self._problems} problem{'s' * (self._problems > 1)}{which}, {named(leader)} "
+            f"leads with a {self._measure} in {self._subject} of {_error(first)}. "
+            + self._ties(first)
         )
+        if self._helped and leader not in self._helped:
+            lead += " Only estimators that see no true groups are ranked."
         others = [name for name in own or entries.index if name != leader][: len(own) or 1]
-        return [
+        findings = [
             lead + self._resolution(),
             *(_beside(name, entries.loc[name], leader, remarks.get(name, "")) for name in others),
             *self._track_findings(),
         ]
+        return [finding.replace("et al..", "et al.") for finding in findings]
+
+    def _ties(self, entry: pd.Series) -> str:
+        if entry["tied_with"] in TIES:
+            return TIES[entry["tied_with"]]
+        # A name may itself hold a comma, so the list cannot be split at them.
+        tied = [name for name in self.order if f", {name}, " in f", {entry['tied_with']}, "]
+        blind = [named(name) for name in tied if name not in self._helped]
+        groups = [listed(blind)] if blind else []
+        if helped := [named(other) for other in tied if other in self._helped]:
+            verb = "see" if len(helped) > 1 else "sees"
+            groups.append(f"{listed(helped)}, which {verb} the true groups of some rows")
+        return f"It is tied with {'; and with '.join(groups)}."
 
     def _resolution(self) -> str:
         resolved, contested = resolved_ranks(self._board, self._pairs)
         if len(resolved + contested) < 2 or self._pairs["low"].isna().all():
             return ""
-        count, named = len(resolved), ", ".join(resolved[:NAMED_RANKS])
         if not contested:
-            return " Paired intervals resolve every rank."
-        open_rank = f"rank {count + 1} open among {', '.join(contested)}"
+            return " The whole order is clear."
+        count, rivals = len(resolved), listed(map(named, contested))
         if not resolved:
-            return f" Paired intervals leave {open_rank}."
-        ranks = "rank 1" if count == 1 else f"ranks 1 to {count}"
-        named += ", …" * (count > NAMED_RANKS)
-        return f" Paired intervals resolve {ranks} ({named}), and leave {open_rank}."
+            return f" First place is open between {rivals}."
+        top = ", ".join(map(named, resolved[:NAMED_RANKS])) + ", …" * (count > NAMED_RANKS)
+        clear = "First place is" if count == 1 else f"The first {count} places ({top}) are"
+        return f" {clear} clear, and the next is open between {rivals}."
 
     def _track_findings(self) -> list[str]:
         """Who leads each track, and where the overall leader stands on it."""
@@ -116,12 +147,11 @@ class Standings:
             first = entries.loc[leader]
             if not first["usable"]:
                 continue
-            text = f"On the track {track}, {leader} leads with {_error(first)}"
-            if first["tied_with"] != "none":
-                text += f"; {_ties(first)}"
+            text = f"On the track “{track}”, {named(leader)} leads with {_error(first)}"
             if leader != overall and overall in entries.index:
-                text += f"; {overall} has {_error(entries.loc[overall])}"
-            findings.append(f"{text}.")
+                text += f"; {named(overall)} has {_error(entries.loc[overall])}"
+            ties = f" {self._ties(first)}" * (first["tied_with"] != "none")
+            findings.append(f"{text}.{ties}")
         return findings
 
 
@@ -135,27 +165,24 @@ def _intervals(board: pd.DataFrame, value: str, high: str, label: str, ax: Axes)
     ax.axvline(0, **GUIDE)
 
 
-def _ties(entry: pd.Series) -> str:
-    return TIES.get(entry["tied_with"], f"it is tied with {entry['tied_with']}")
-
-
 def _error(entry: pd.Series) -> str:
     text = plus_minus(entry["mae"], entry["mae_mcse"])
     if "worst_track" not in entry:
         return text
     worst = plus_minus(entry["worst_mae"], entry["worst_mae_mcse"])
-    return f"{text} ({worst} on its worst track, {entry['worst_track']})"
+    return f"{text} ({worst} on its worst track, “{entry['worst_track']}”)"
 
 
 def _beside(name: str, entry: pd.Series, leader: str, remark: str) -> str:
     if not entry["usable"]:
-        return f"{name} has no usable fit."
+        return f"{named(name)} has no usable fit."
     verdict = "behind" if entry["low"] > 0 else "ahead of" if entry["high"] < 0 else "tied with"
     verdict = "not yet told apart from" if pd.isna(entry["low"]) else verdict
-    aside = ", with a subset of true groups" * (entry["sees_true_groups"] != "no")
-    aside += f", leaving out {entry['failed']} failed fits" * bool(entry["failed"])
+    sees = ", which sees the true groups of some rows," * (entry["sees_true_groups"] != "no")
+    aside = f", leaving out {entry['failed']} failed fits" * bool(entry["failed"])
     difference = plus_minus(entry["difference"], entry["difference_mcse"])
     return (
-        f"{name} has {_error(entry)}{aside}: {verdict} {leader} "
+        f"{named(name)}{sees} has an error of {_error(entry)}{aside}. It is {verdict} "
+        f"{named(leader)} "
         f"(paired difference {difference}).{remark}"
     )

@@ -1,14 +1,16 @@
 """The test of mutual contamination: its level where the assumption holds, its power elsewhere."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
-from fairnoise.benchmarks.performance.words import plus_minus
-from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
+from fairnoise.reports.plots.basic import BANDS, lines
 from fairnoise.reports.plots.style import GUIDE
-from fairnoise.reports.render.parts import Figure, Section, Table
+from fairnoise.reports.render.parts import Section, Table
 
 from ..summaries import means, measure, slices
+from ._panels import panel_figures
+from ._text import hits
 
 DESIGN = ["population", "depends_on", "flip_rate", "level", "n", "strength"]
 
@@ -17,18 +19,19 @@ def section(results: Results) -> Section:
     rows = results.table
     rates = measure(rows, "rejected", DESIGN)
     apart = [axis for axis in DESIGN[:4] if axis == "depends_on" or rows[axis].nunique() > 1]
-    parts = slices(rates, apart)
-    figure, axes = panels(len(parts), columns=2, sharey=True)
-    for (title, part), ax in zip(parts, axes, strict=True):
+
+    def draw(part: pd.DataFrame, ax: Axes) -> None:
         lines(part, "strength", "n", ylabel="share of samples rejected", ax=ax)
         ax.axhline(part["level"].iloc[0], label="level", **GUIDE)
-        ax.set_title(title, size="medium", parse_math=False)
+
     caption = (
-        "How often the test rejects, as the flips depend more on the label or on the features, "
-        f"for subsets of n rows. {BANDS}"
+        "At strength 0 the assumption holds, and the test should reject no more often than the "
+        "dashed level. To the right, flips depend more on the label or on the features, and a "
+        f"higher line is a more powerful test. n is the number of validated rows. {BANDS}"
     )
+    figures = panel_figures("power", caption, slices(rates, apart), draw, columns=2)
     table = Table("rejections", "The share rejected.", means(rows, ["rejected"], DESIGN))
-    return Section(_power(rates), [Figure("power", caption, legend(figure)), table])
+    return Section(_power(rates), [*figures, table])
 
 
 def _power(rates: pd.DataFrame) -> list[str]:
@@ -39,7 +42,6 @@ def _power(rates: pd.DataFrame) -> list[str]:
         worst = part.sort_values("value").iloc[0]
         findings.append(
             f"With {worst['n']:,} rows and flips that depend on the {cause} at strength "
-            f"{worst['strength']:g}, its least power is "
-            f"{plus_minus(worst['value'], worst['mcse'])}."
+            f"{worst['strength']:g}, the test rejects {hits(worst)} in its weakest setting."
         )
     return findings

@@ -3,18 +3,21 @@
 import pandas as pd
 
 from fairnoise.benchmarks import Results
-from fairnoise.benchmarks.performance.words import show
+from fairnoise.benchmarks.performance.leaderboard import pooled_means, with_problems
 from fairnoise.reports.render.parts import Heading, Section, Table
 
 from ..summaries import means
 from . import _estimator_figures as figures
-from ._leaderboard import pooled_means
 from ._standings import Standings
 
-OF_THE_ESTIMATOR = ("estimator", "labelled", "kernel_rows", "timed")
 LINES = 4
 ROUNDING = 1e-9
 SHARES = ("overestimates", "by_over_0.05", "coverage", "clipped", "warned")
+SCALE = (
+    "A share α of observed group 1 and a share β of observed group 0 are wrong. An estimator "
+    "finds the scale 1 − α − β, by which that noise shrinks a gap. Too high a scale is "
+    "unsafe, since the rescaled tolerance is then too loose. Too low a scale costs accuracy."
+)
 PAIRED = (
     "Every estimator meets the same samples, so differences are paired. Two are tied when the 95% "
     "interval of their difference holds 0; the intervals are not adjusted for their number. A "
@@ -24,7 +27,7 @@ PAIRED = (
 
 
 def section(results: Results) -> Section:
-    rows, problems = _with_problems(results)
+    rows, problems = with_problems(results)
     many = rows["kept"].notna() if "kept" in rows else pd.Series(False, rows.index)
     own = list(results.manifest["plugins"])
     halves = [
@@ -35,7 +38,7 @@ def section(results: Results) -> Section:
     notes = _absences(rows, many, own) + _without_label(rows)
     return Section(
         [*(finding for half in halves for finding in half.findings), *notes],
-        [PAIRED, *(part for half in halves for part in half.parts)],
+        [*(part for half in halves for part in half.parts), Heading("Ties and ranks"), PAIRED],
     )
 
 
@@ -48,7 +51,7 @@ def _absences(rows: pd.DataFrame, many: pd.Series, own: list[str]) -> list[str]:
         return []
     absent = set(rows["estimator"]) - set(rows.loc[many, "estimator"])
     named = ", ".join(name for name in own if name in absent)
-    text = "The problems with three groups or more are in no mean of the scale's error"
+    text = "The problems with three groups or more are ranked apart from those with two"
     if absent:
         text += f", and estimators for two groups{f' ({named} among them)' * bool(named)} do not "
         text += "meet them"
@@ -74,12 +77,18 @@ def _two_groups(rows: pd.DataFrame, problems: pd.DataFrame, plugins: list[str]) 
     shown = list(dict.fromkeys([*ranked[:LINES], *aside[:1], *own, *({"constant"} & set(order))]))
     safety, outcome = (_ordered(table(rows), order) for table in (_safety, _outcome))
     parts = [
+        SCALE,
         *standings.parts(""),
         Heading("Where the estimators err"),
         *figures.bias_maps(rows, problems, order),
         *figures.sizes(rows, problems, shown),
         *figures.sweeps(rows, problems, shown),
-        Table("accuracy", "Bias, RMSE and MAE of each rate.", _accuracy(rows, order)),
+        Table(
+            "accuracy",
+            "The bias, root mean squared error and mean absolute error of each rate.",
+            _accuracy(rows, order),
+            folded=True,
+        ),
         Heading("Safety and intervals"),
         "Where the groups overlap everywhere, no data tell overlap from noise. The identifiable "
         "limit is the scale that each group's purest hundredth of the population shows; for a "
@@ -92,16 +101,17 @@ def _two_groups(rows: pd.DataFrame, problems: pd.DataFrame, plugins: list[str]) 
             "coverage and width of the interval; and the share of fits that clip or warn. A "
             "share of 0 or 1 has its exact 95% interval.",
             safety,
+            folded=True,
         ),
         *figures.intervals(rows, list(dict.fromkeys([*own, *ranked, *aside]))),
-        Heading("After Algorithm 1"),
+        Heading("What the error does to a fair learner", folded=True),
         Table(
             "after_reduction",
             "A learner held to τ times the estimated scale, under demographic parity: its clean "
             "gap and error, and how far each exceeds that of the same learner with the true scale.",
             outcome,
         ),
-        Heading("Problem by problem"),
+        Heading("Problem by problem", folded=True),
         Table(
             "problems",
             "Each problem's scale and identifiable limit.",
@@ -148,30 +158,6 @@ def _many_groups(rows: pd.DataFrame, problems: pd.DataFrame, plugins: list[str])
     ]
     own = [name for name in standings.order if name in plugins]
     return Section(standings.findings(own, " with three groups or more", {}), parts)
-
-
-def _with_problems(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows with their error and their problem's number, and the problems as given."""
-    given = results.given
-    axes = [a for a in results.manifest["axes"] if a in given and a not in OF_THE_ESTIMATOR]
-    given = given[axes]
-    number = given.groupby(list(given), dropna=False).ngroup() + 1
-    rows = results.table.reindex(
-        columns=list(dict.fromkeys([*results.table, *OF_THE_ESTIMATOR, "scale"]))
-    )
-    rows = rows.assign(
-        problem=rows["scenario"].map(number), error=rows["scale_hat"] - rows["scale"]
-    )
-    rows["track"] = rows["track"].astype(object).fillna("other") if "track" in given else "other"
-    # One estimator may have run with several settings, and each is then an entry of its own.
-    for axis in OF_THE_ESTIMATOR[1:]:
-        settings = rows.groupby(["estimator", "problem"])[axis].transform("nunique")
-        several = settings.groupby(rows["estimator"]).transform("max") > 1
-        rows.loc[several, "estimator"] += f", {axis}=" + rows.loc[several, axis].map(show).astype(
-            str
-        )
-    problems = given.set_index(number).sort_index()
-    return rows, problems[~problems.index.duplicated() & problems.index.isin(rows["problem"])]
 
 
 def _ordered(table: pd.DataFrame, order: list[str]) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Where each way to estimate a gap from evidence holds, and where it fails."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from fairnoise.reports.plots.basic import panels
 from fairnoise.reports.render.parts import Figure, Part, Section, Table
 
 from ..summaries import measure
+from ._text import named, quoted
 
 MAX_SETTINGS = 40
 USUAL_SHARE = 0.6  # of the settings, above which a value is named once for all
@@ -30,7 +32,7 @@ EXPLANATION = (
 def _summary(results: Results) -> pd.DataFrame:
     """A row a scenario: its values, the four measures with their errors, and the counts."""
     table = results.table
-    ends = {"truth": "population_gap", "low": "low", "high": "high"}
+    ends: dict[str, Any] = {"truth": "population_gap", "low": "low", "high": "high"}
     parts = {
         name: measure(table, "estimate", ["scenario"], name, **ends).set_index("scenario")
         for name in ("bias", "rmse", "coverage", "width")
@@ -49,7 +51,7 @@ def _summary(results: Results) -> pd.DataFrame:
     return summary.assign(short=(p_values * settings < FALSE_ALARM) & (summary["intervals"] > 0))
 
 
-def _named(summary: pd.DataFrame, axes: list[str]) -> tuple[list[str], str]:
+def _settings(summary: pd.DataFrame, axes: list[str]) -> tuple[list[str], str]:
     """Each scenario's setting in words, and the usual values that those words leave out."""
     settings, usual = summary[axes].drop_duplicates(), {}
     for axis in axes if len(axes) > 2 else ():
@@ -77,10 +79,7 @@ def _draw(summary: pd.DataFrame, name: str, ax: Axes) -> None:
         text += "*" * bool(name == "coverage" and short.to_numpy()[row, column] == 1)
         colour = "white" if np.isfinite(value) and norm(harm[row, column]) > 0.6 else "black"
         ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=8, color=colour)
-    methods = [
-        textwrap.fill(method.replace("_", "_\n"), 13, replace_whitespace=False)
-        for method in values.columns
-    ]
+    methods = [textwrap.fill(named(method), 13) for method in values.columns]
     settings = [textwrap.fill(words, 60) for words in values.index]
     ax.set_xticks(np.arange(len(methods)) + 0.5, methods, size=8, parse_math=False)
     ax.set_yticks(np.arange(len(settings)) + 0.5, settings, size=8, parse_math=False)
@@ -97,11 +96,12 @@ def _figures(summary: pd.DataFrame, usual: str) -> list[Part]:
     if len(least) > MAX_SETTINGS:
         rest += f" These are the {MAX_SETTINGS} settings of {len(least)} with the least coverage."
     captions = {
-        "coverage": "How often the interval covers the true gap. A star marks a significant "
-        "shortfall.",
-        "bias": "The bias of the estimated gap.",
-        "rmse": "The root mean squared error of the estimated gap.",
-        "width": "The mean width of the interval.",
+        "coverage": "Which intervals can be trusted: the share that cover the true gap. A star "
+        "marks a share significantly below the stated confidence.",
+        "bias": "Which estimates are systematically off: the mean estimate less the true gap.",
+        "rmse": "Which estimates come closest to the true gap: the root mean squared error.",
+        "width": "Which intervals say the most: their mean width. A narrow interval is useful only "
+        "if it also covers.",
     }
     size = 3.8 + 0.85 * shown["method"].nunique(), 0.4 + 0.3 * shown["setting"].nunique()
     figures: list[Part] = []
@@ -128,18 +128,18 @@ def _finding(method: str, rows: pd.DataFrame, axes: list[str]) -> str:
         sentences.append(f"has at worst a bias of {plus_minus(worst['bias'], worst['bias_mcse'])}")
     if undefined := rows["undefined"].sum():
         sentences.append(f"gave no value in {undefined:,} samples")
-    return f"{method} {'. It '.join(sentences) or 'failed in every sample'}."
+    return f"{quoted(method)} {'. It '.join(sentences) or 'failed in every sample'}."
 
 
 def section(results: Results) -> Section:
     summary = _summary(results)
     axes = [a for a in results.manifest["axes"] if a in results.given and a != "method"]
     axes = [axis for axis in axes if summary[axis].nunique(dropna=False) > 1] or ["n"]
-    summary["setting"], usual = _named(summary, axes)
+    summary["setting"], usual = _settings(summary, axes)
     findings = [_finding(str(method), rows, axes) for method, rows in summary.groupby("method")]
     if results.table["label_noise"].any():
         findings.append(
-            "No method undoes noise in the label, so the verdict on two_phase leaves out the "
+            "No method undoes noise in the label, so the verdict on “Two-phase” leaves out the "
             "settings whose gap reads a noisy one."
         )
     columns = ["setting", "method", "population_gap", *summary.loc[:, "bias":"failed"]]

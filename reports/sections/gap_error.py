@@ -1,16 +1,18 @@
 """The error of a corrected gap against n."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
+from fairnoise.benchmarks.performance.words import plus_minus
 from fairnoise.benchmarks.spec.populations import RATE_AXES
-from fairnoise.reports.plots.basic import BANDS, add_legend, legend, lines, panels
-from fairnoise.reports.render.parts import Figure, Part, Section, Table
+from fairnoise.reports.plots.basic import BANDS, Z, log_ticks
+from fairnoise.reports.plots.style import series_styles
+from fairnoise.reports.render.parts import Part, Section, Table
 
 from ..exponents import exponent_table, fit_exponent
 from ..summaries import slices
 from ._fixed_classifier import (
-    MAX_PANELS,
     beside_formulas,
     by_scenario,
     differing,
@@ -18,23 +20,26 @@ from ._fixed_classifier import (
     mark,
     planned_rows,
 )
+from ._panels import panel_figures
+from ._text import first_of
 
 EXPLANATION = (
     "Each replicate draws many samples of n rows as counts. A miss is an estimate that is "
     "undefined or further than the margin from the clean gap. The margin kept is the distance "
     "that the confidence level's share of the samples stay within."
 )
+LEAST_CHANCE = 1e-5
 
 
 def section(results: Results) -> Section:
     misses, kept = by_scenario(results, "miss_rate"), by_scenario(results, "margin_kept")
     axes = [axis for axis in differing(misses, results) if axis != "n"]
-    groups, planned = slices(misses, axes or ["known"]), planned_rows(results)
-    tails, places = panels(min(len(groups), MAX_PANELS), sharey=True)
-    for (title, rows), ax in zip(groups, places, strict=False):
-        draw(rows, "n", ("sample size n", "probability of a miss"), title, ax)
+    planned = planned_rows(results)
+
+    def draw_misses(rows: pd.DataFrame, ax: Axes) -> None:
+        draw(rows, "n", ("sample size n", "probability of a miss"), ax)
         mark(ax, 1 - rows["confidence"], "level: 1 − confidence", planned)
-        ax.set_ylim(1e-5, 2)
+        ax.set_ylim(LEAST_CHANCE, 2)
 
     # The margin asked for does not change the samples, so one value of it stands for all.
     kept = kept.drop_duplicates(["n", *(a for a in axes if a not in ("margin", "vc_dimension"))])
@@ -42,28 +47,46 @@ def section(results: Results) -> Section:
     families = slices(
         kept, ["known", *(a for a in axes if a not in (*noise, "margin", "vc_dimension"))]
     )
-    widths, places = panels(min(len(families), MAX_PANELS), sharey=True)
-    for (title, rows), ax in zip(families, places, strict=False):
-        named = pd.concat(
-            [part.assign(noise=name) for name, part in slices(rows, noise or ["known"])]
-        )
-        lines(named, "n", "noise", ylabel="margin kept", logx=True, logy=True, ax=ax)
+
+    # One legend serves all panels, so each noise needs the same style in all of them.
+    styles = series_styles("noise", [name for name, _ in slices(kept, noise or ["known"])])
+
+    def draw_margins(rows: pd.DataFrame, ax: Axes) -> None:
+        for name, part in slices(rows, noise or ["known"]):
+            part = part.sort_values("n")
+            bars = part["n"], part["value"], Z * part["mcse"]
+            ax.errorbar(*bars, label=name, markersize=4.5, linewidth=1.3, **styles[name])
+        ax.set(xscale="log", yscale="log", xlabel="sample size n", ylabel="margin kept")
+        log_ticks(ax.xaxis, kept["n"])
+        log_ticks(ax.yaxis, kept["value"])
         if planned is not None:
             mark(ax, rows["margin"], "margin asked for", planned)
-            add_legend(ax)
-        ax.set_title(title, fontsize="small", parse_math=False, wrap=True)
-    fits = {title: fit for title, rows in families if (fit := fit_exponent(rows, "n", noise))}
 
+    fits = {title: fit for title, rows in families if (fit := fit_exponent(rows, "n", noise))}
     findings = [
-        f"With {title}, the margin kept falls as n to the power {fit}, beside theory's −1/2."
+        f"With {title}, the margin that the corrected gap keeps varies as n to the power "
+        f"{plus_minus(fit.value, fit.mcse)} (theory: −0.5)."
         for title, fit in fits.items()
-    ][:2]
+    ]
     parts: list[Part] = [
         EXPLANATION,
-        Figure("miss_probability", f"The probability of a miss against n. {BANDS}", legend(tails)),
-        Figure("margin_kept", f"The margin kept against n. {BANDS}", widths),
+        *panel_figures(
+            "miss_probability",
+            "A sample size is enough once the chance of a miss falls below the dashed level. The "
+            "simulated points should lie on the exact curve, and below every bound. A size with "
+            f"no miss has no point, and the axis stops at {LEAST_CHANCE:.5f}. {BANDS}",
+            slices(misses, axes or ["known"]),
+            draw_misses,
+        ),
+        *panel_figures(
+            "margin_kept",
+            "Lower is more precise. On a line of slope −1/2, four times the rows halve the "
+            f"margin. {BANDS}",
+            families,
+            draw_margins,
+        ),
     ]
     fitted = [{"setting": title, **fit._asdict(), "theory": -0.5} for title, fit in fits.items()]
     caption = "The probability of a miss, simulated and by each formula."
     table = Table("miss_probability", caption, beside_formulas(misses, [*axes, "n"]))
-    return Section(findings, [*parts, *exponent_table("n", "n", fitted), table])
+    return Section(first_of(findings), [*parts, *exponent_table("n", "n", fitted), table])

@@ -1,5 +1,7 @@
 """The coverage and width of the corrected gap's interval."""
 
+from typing import Any
+
 from scipy.stats import norm
 
 from fairnoise.benchmarks import Results
@@ -23,7 +25,7 @@ def section(results: Results) -> Section:
     keys = with_partners([*results.varying, "n", "confidence"])
     # An interval counts whether or not the data gave an estimate beside it.
     table = table.assign(middle=(table["low"] + table["high"]) / 2)
-    ends = {"truth": "population_gap", "low": "low", "high": "high"}
+    ends: dict[str, Any] = {"truth": "population_gap", "low": "low", "high": "high"}
     coverage = measure(table, "middle", keys, "coverage", **ends)
     width, spread = measure(table, "width", keys), measure(table, "estimate", keys, "empirical_se")
     relative = width["value"] / (2 * norm.ppf((1 + width["confidence"]) / 2) * spread["value"])
@@ -39,7 +41,7 @@ def section(results: Results) -> Section:
     place = setting({key: worst[key] for key in keys})
     large = frame[frame["n"] == frame["n"].max()].dropna(subset="relative_width")
     findings = [
-        f"The least coverage in {len(frame)} settings is "
+        f"In the worst of {len(frame)} settings, the share of intervals that cover the true gap is "
         f"{plus_minus(worst['coverage'], worst['coverage_mcse'])} ({place})."
     ]
     if len(large):
@@ -53,6 +55,9 @@ def section(results: Results) -> Section:
     figure, (ax,) = panels()
     rows = table[same.all(axis="columns")]
     zip_plot(rows, "middle", "low", "high", "population_gap", confidence=worst["confidence"], ax=ax)
-    caption = f"The intervals of the setting with the least coverage: {place}."
+    caption = (
+        f"The intervals of the setting with the least coverage ({place}), from the best centred "
+        "up to the worst. If the coverage is right, the colour changes at the dashed line."
+    )
     summary = Table("coverage", "Coverage, width and bias by setting.", frame)
     return Section(findings, [EXPLANATION, Figure("zip", caption, legend(figure)), summary])

@@ -9,13 +9,13 @@ from fairnoise.reports.render.parts import Figure, Part, Section, Table
 from ..summaries import measure
 from ._learners import LearnerStudy
 from ._learning_rates import learning_rates, within_margin
+from ._panels import share
 
 MAX_POINTS = 400
 EXPLANATION = (
     "Each replicate draws a noisy sample, fits every method to it, and computes the classifier's "
-    "gap and error on the clean population, with no test set. The excess error is over the best "
-    "classifier of all within τ, where the population is small and finite; it is negative for one "
-    "that buys accuracy by overshooting."
+    "gap and error on the clean population, with no test set. Where the population is small and "
+    "finite, the excess error is the error above that of the best possible classifier within τ."
 )
 OUTPUTS = ("train_gap", "absolute_gap", "overshoot", "excess_gap", "population_error")
 
@@ -24,8 +24,8 @@ def _training_against_population(view: LearnerStudy) -> list[Figure]:
     table = view.table[~view.table["method"].isin(BASELINES)].dropna(subset="train_gap")
     if table.empty:
         return []
-    sizes = sorted(table["n"].unique())
-    sizes = sizes if len(sizes) <= 3 else [sizes[0], sizes[len(sizes) // 2], sizes[-1]]
+    every = sorted(table["n"].unique())
+    sizes = every if len(every) <= 3 else [every[0], every[len(every) // 2], every[-1]]
     figure, places = panels(len(sizes), sharey=True)
     for n, ax in zip(sizes, places, strict=True):
         for rows, style in series(table[table["n"] == n], "method"):
@@ -34,11 +34,18 @@ def _training_against_population(view: LearnerStudy) -> list[Figure]:
             style["linestyle"] = ""
             ax.plot(*gaps, markersize=2.5, alpha=0.5, **style)
         ax.axline((0, 0), slope=1, color="0.6", linewidth=0.8)
-        for tau in table["tau"].unique()[:4]:
+        for tau in table["tau"].unique():
             ax.axhline(tau, label="tolerance τ", **GUIDE)
         ax.set_title(f"n = {n:,}", fontsize="small")
         label_axes(ax, "training gap, true groups", "population gap")
-    caption = "Absolute gaps, a point a replicate. On the grey line the training gap is the truth."
+    share(places, "x")
+    caption = (
+        "Does the gap on the training rows carry over to new data? It does where the points, one "
+        f"a sample, lie on the grey diagonal. Each panel has up to {MAX_POINTS} samples a method"
+    )
+    caption += f", at {len(sizes)} of the {len(every)} sample sizes." if sizes != every else "."
+    if view.table["method"].isin(BASELINES).any():
+        caption += " Baselines, which ignore the groups, are left out."
     return [Figure("training_and_population", caption, legend(figure))]
 
 
@@ -49,7 +56,7 @@ def _cost_of_guarantee(view: LearnerStudy) -> list[Table]:
     rows = table[table["confidence"].notna() | (table["method"] == "cor_scale")]
     by = [*view.keys, "method"]
     cost = measure(rows, "population_error", by, "difference", reference="cor_scale")
-    caption = "What the guarantee costs: its error minus that of cor_scale on the same sample."
+    caption = "What a guarantee costs: its error minus that of plain rescaling on the same sample."
     return [Table("cost_of_guarantee", caption, cost[cost["method"] != "cor_scale"])]
 
 
@@ -67,13 +74,16 @@ def section(results: Results) -> Section:
         shares.append("within_margin")
     rates = learning_rates(view)
     parts: list[Part] = [
-        EXPLANATION,
         view.methods(),
+        EXPLANATION,
         *view.curves(["absolute_gap", error, *shares, "excess_gap"]),
         *_training_against_population(view),
         view.summary("generalization", outputs),
         *_cost_of_guarantee(view),
         *rates.parts,
     ]
-    findings = [view.worst_setting("population_error", "population"), *view.overshoots("cor_scale")]
+    findings = [
+        *view.worst_setting("population_error", "population"),
+        *view.overshoots("cor_scale"),
+    ]
     return Section([*findings, *within_margin(view), *rates.findings], parts)

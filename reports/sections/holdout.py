@@ -18,9 +18,9 @@ OUTPUTS = ("absolute_gap", "test_gap", "test_error", "overshoot", "constant", "s
 def section(results: Results) -> Section:
     view = LearnerStudy.of(results)
     parts: list[Part] = [
-        EXPLANATION,
         view.methods(),
         *view.curves(["absolute_gap", "test_error"]),
+        EXPLANATION,
         view.summary("holdout", OUTPUTS),
     ]
-    return Section([view.worst_setting("test_error", "test")], parts)
+    return Section(view.worst_setting("test_error", "test"), parts)

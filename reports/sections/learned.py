@@ -46,7 +46,10 @@ def _against_n(stored: dict[str, Any]) -> Figure:
         ax.set_xscale("log")
         log_ticks(ax.xaxis, ax.get_xlim())
         label_axes(ax, "rows", words)
-    caption = "Each simulated size, with its 95% Monte Carlo interval."
+    caption = (
+        "The answer is the number of rows at which the simulated points cross the dashed level. "
+        "Bars are 95% Monte Carlo intervals."
+    )
     return Figure("against_rows", caption, legend(figure))
 
 
@@ -83,7 +86,12 @@ def _against_noise(table: pd.DataFrame) -> list[Figure]:
     ax.set_yscale("log")
     log_ticks(ax.yaxis, ax.get_ylim())
     label_axes(ax, "mean of the groups' noise rates", "rows needed")
-    caption = "The rows for the same goal under less and more noise, with 95% intervals."
+    caption = (
+        "What less noise would save, and more would cost: the rows for the same goal, with 95% "
+        "intervals."
+    )
+    if len(found) < len(table):
+        caption += " Noise levels with no answer have no point, and are in the table."
     return [Figure("against_noise", caption, legend(figure))]
 
 

@@ -1,15 +1,19 @@
 """Local against central privacy for the gap."""
 
+import pandas as pd
+from matplotlib.axes import Axes
+
 from fairnoise.benchmarks import Results
-from fairnoise.benchmarks.performance.words import show
-from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
+from fairnoise.benchmarks.performance.words import plus_minus, show
+from fairnoise.reports.plots.basic import BANDS, lines, log_ticks
 from fairnoise.reports.plots.style import GREY
-from fairnoise.reports.render.parts import Figure, Part, Section, Table
+from fairnoise.reports.render.parts import Part, Section, Table
 
 from ..exponents import exponent_table, fit_exponent
 from ..summaries import measure, slices
+from ._panels import panel_figures
 
-MAX_PANELS = 9
+READING = "Where a line is below the dotted one, privacy costs less than sampling does anyway."
 THEORY = {"local": -0.5, "central": -1.0}
 EXPLANATION = (
     "The classifier is fixed: a logistic rule from a large sample. Under local privacy each "
@@ -34,25 +38,27 @@ def section(results: Results) -> Section:
         truth="population_gap",
     )
 
-    groups = list(zip(slices(summary, keys), slices(sampling, keys), strict=True))
-    figure, places = panels(min(len(groups), MAX_PANELS), sharey=True)
-    for ((title, rows), (_, floor)), ax in zip(groups, places, strict=False):
+    floors = dict(slices(sampling, keys))
+    groups = [(title, rows.assign(title=title)) for title, rows in slices(summary, keys)]
+
+    def draw(rows: pd.DataFrame, ax: Axes) -> None:
         lines(rows, "n", ylabel="root-mean-square distance", logx=True, logy=True, ax=ax)
+        floor = floors[rows["title"].iloc[0]]
         ax.plot(floor["n"], floor["value"], color=GREY, linestyle=":", label="sampling error")
-        ax.set_title(title, fontsize="small", parse_math=False)
+        log_ticks(ax.yaxis, summary["value"])
 
     fits = {
         m: fit for m in THEORY if (fit := fit_exponent(summary[summary["method"] == m], "n", keys))
     }
     findings = [
-        f"Under {method} privacy the distance from the non-private gap falls as n to the power "
-        f"{fit}, beside theory's {show(THEORY[method])}."
+        f"Under {method} privacy the distance from the non-private gap varies as n to the power "
+        f"{plus_minus(fit.value, fit.mcse)} (theory: {show(THEORY[method])})."
         for method, fit in fits.items()
     ]
     caption = "The root-mean-square distance of the private gap from the non-private sample gap."
     parts: list[Part] = [
         EXPLANATION,
-        Figure("local_and_central", f"{caption} {BANDS}", legend(figure)),
+        *panel_figures("local_and_central", f"{caption} {READING} {BANDS}", groups, draw),
     ]
     fitted = [{"method": m, **fit._asdict(), "theory": THEORY[m]} for m, fit in fits.items()]
     parts += exponent_table("n", "n", fitted)

@@ -1,5 +1,6 @@
 """The answer to one sample-size question, from samplesize.json."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ def _assumptions(plan: dict[str, Any]) -> list[str]:
 
 def _figure(curve: dict[str, Any]) -> Figure:
     figure, (ax,) = panels()
-    for (label, points), colour in zip(curve["lines"].items(), COLOURS[::2], strict=False):
+    for (label, points), colour in zip(curve["lines"].items(), cycle(COLOURS[::2]), strict=False):
         ax.plot(*np.transpose(points), color=colour, linewidth=1.4, label=label)
     if curve["simulated"]:
         x, y, errors = np.transpose(curve["simulated"])
@@ -83,7 +84,7 @@ def _tables(plan: dict[str, Any]) -> list[Table]:
 
 def section(stored: dict[str, Any]) -> Section:
     plans = stored["plans"]
-    parts: list[Part] = [table for plan in plans for table in _tables(plan)]
-    parts += map(_figure, stored.get("curves", ()))
+    parts: list[Part] = [*map(_figure, stored.get("curves", ()))]
+    parts += [table for plan in plans for table in _tables(plan)]
     findings = [*map(_answer, plans), *_assumptions(plans[0]), *filter(None, [stored["note"]])]
     return Section(findings, parts, title=stored.get("title", "The answer"))

@@ -3,98 +3,127 @@
 from dataclasses import replace
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
-from fairnoise.benchmarks.performance.words import plus_minus
-from fairnoise.reports.plots.basic import Z, panels
+from fairnoise.benchmarks.performance.tolerance import AIMS_AT_RATIO, above_tau
 from fairnoise.reports.plots.grids import heat_map
 from fairnoise.reports.render.parts import Figure, Section
 
 from ..summaries import measure, slices
-from ._learners import MAX_PANELS, LearnerStudy
+from ._learners import LearnerStudy, code_name
+from ._panels import panel_figures
+from ._text import estimate, listed, named, quoted
 
 EXPLANATION = (
-    "Methods are told the overall flip rates, as a validation study would find them, and take them "
-    "for the whole story. The noise is: none, flips as the model has them; label and feature, "
-    "flips at those overall rates whose chance leans on the label or on a row's score, so that a "
-    "positive strength hides the gap and a negative one exaggerates it; worst_case, the flips of "
-    "that share that hide the most; proxy and proxy_draw, the likeliest group given the features, "
-    "and a draw from those probabilities. Gaps and errors are those of the clean population."
+    "Methods are told the overall flip rates, as a validation study would find them, and "
+    "nothing more. Gaps and errors are those of the clean population. Each violation is a "
+    "kind of noise. “none” is flips as the model has them. Under “label” and “feature” the "
+    "chance of a flip depends on the label or on a row's score: a positive strength hides the "
+    "gap, and a negative one exaggerates it. “worst_case” flips the rows that hide the most. "
+    "“proxy” records the likeliest group given the features, and “proxy_draw” draws the group "
+    "from those probabilities."
 )
 OUTPUTS = ("absolute_gap", "overshoot", "excess_gap", "population_error", "constant", "seconds")
+MAX_MAPPED_METHODS = 2
 
 
 def _over_tau(view: LearnerStudy, method: str) -> pd.DataFrame:
     rows = view.table[view.table["method"] == method]
-    keys = dict.fromkeys([*view.keys, "violation"])
-    return measure(rows, "absolute_gap", list(keys), "bias", truth="tau").dropna(subset="value")
+    return above_tau(rows, list(dict.fromkeys([*view.keys, "violation"])))
 
 
-def _maps(view: LearnerStudy, over: pd.DataFrame, method: str) -> list[Figure]:
+def _maps(view: LearnerStudy) -> list[Figure]:
+    """Each method's excess over a grid of strength and flip rate, if the study has such a grid."""
     rate = next((key for key in ("epsilon", "rho_plus") if key in view.keys), None)
-    if rate is None or "strength" not in view.keys:
+    names = view.judged
+    if rate is None or "strength" not in view.keys or not names:
+        return []
+    if not len(names) == view.table["method"].nunique() <= MAX_MAPPED_METHODS:
         return []
     tied = (rate, "strength", "rho_minus")
+    over = pd.concat(_over_tau(view, name).assign(method=named(name)) for name in names)
     rest = list(dict.fromkeys(["violation", *(key for key in view.keys if key not in tied)]))
     over = over.dropna(subset=["strength", rate])
-    groups = slices(over, rest)
-    if not 0 < len(groups) <= MAX_PANELS or over.duplicated([*rest, rate, "strength"]).any():
+    if over.empty or over.duplicated([*rest, "method", rate, "strength"]).any():
         return []
-    figure, places = panels(len(groups), columns=2, size=(4.4, 3))
     limit = over["value"].abs().max()
-    for (title, rows), ax in zip(groups, places, strict=True):
+
+    def draw(rows: pd.DataFrame, ax: Axes) -> None:
         heat_map(rows, "strength", rate, label="mean gap − τ", centre=0, limit=limit, ax=ax)
-        ax.set_title(title, fontsize="small", parse_math=False)
+
     caption = (
-        f"How far the mean gap of {method} is above τ (red) or below it (blue). No cell's Monte "
-        f"Carlo standard error exceeds {over['mcse'].max():.1g}."
+        "Red cells are unfair: the mean gap is above τ. Blue cells are stricter than they need to "
+        "be. All panels have the same colours, and no cell's Monte Carlo standard error exceeds "
+        f"{over['mcse'].max():.1g}."
     )
-    return [Figure("where_it_stops", caption, figure)]
+    groups = slices(over, [*rest, "method"])
+    return panel_figures(
+        "where_it_stops", caption, groups, draw, shared="", columns=2, size=(4.4, 3)
+    )
 
 
-def _worst_excess(view: LearnerStudy, over: pd.DataFrame, method: str) -> list[str]:
+def _worst_excess(view: LearnerStudy, method: str) -> str:
+    over = _over_tau(view, method)
     worst = over.loc[over.groupby("violation")["value"].idxmax()].sort_values("value")
-    figures = ", ".join(
-        f"{plus_minus(row['value'], row['mcse'])} under {row['violation']}"
-        for _, row in worst.iterrows()
+    figures = listed(f"{estimate(row)} under “{row['violation']}”" for _, row in worst.iterrows())
+    return (
+        f"The mean gap of {quoted(method)} is above τ, beyond its 95% Monte Carlo interval, in "
+        f"{over['above'].sum()} of {len(over)} settings. At its worst, gap − τ is {figures}."
     )
-    above = (over["value"] > Z * over["mcse"]).sum()
-    return [
-        f"The mean gap of {method} is above τ by more than its Monte Carlo interval in {above} of "
-        f"{len(over)} settings. At its worst, gap − τ is {figures}."
-    ]
 
 
-def _standing(view: LearnerStudy, names: list[str]) -> list[str]:
-    """How many settings each method keeps, and what it pays in error."""
-    parts = []
-    for name in names:
-        over = _over_tau(view, name)
-        errors = measure(view.table[view.table["method"] == name], "population_error", view.keys)
-        kept = (over["value"] <= Z * over["mcse"]).sum()
-        least, most = errors["value"].min(), errors["value"].max()
-        parts.append(f"{name} in {kept} of {len(over)} (error {least:.2f} to {most:.2f})")
-    return [f"The mean gap is within τ, up to its Monte Carlo interval, for {'; '.join(parts)}."]
+def _span(view: LearnerStudy, method: str, output: str) -> str:
+    """The least and the greatest of a method's means over the settings."""
+    values = measure(view.table[view.table["method"] == method], output, view.keys)["value"]
+    return " to ".join(dict.fromkeys(f"{value:.2f}" for value in (values.min(), values.max())))
+
+
+def _standing(view: LearnerStudy, method: str) -> str:
+    """How many settings a method keeps, and what it pays in error."""
+    above = _over_tau(view, method)["above"]
+    return (
+        f"{quoted(method)} keeps τ, up to Monte Carlo error, in {(~above).sum()} of "
+        f"{len(above)} settings, at an error rate of "
+        f"{_span(view, method, 'population_error')}."
+    )
+
+
+def _own_target(view: LearnerStudy, method: str) -> str:
+    """How near a method that is not given τ comes to what it does aim at."""
+    if code_name(method) in AIMS_AT_RATIO:
+        wanted = view.table.loc[view.table["method"] == method, "ratio"].iloc[0]
+        aim, output = f"a ratio of the groups' rates of at least {wanted:g}", "population_ratio"
+    else:
+        aim, output = "a gap of 0", "absolute_gap"
+    return (
+        f"{quoted(method)} is not given τ. It aims at {aim}, and reaches a mean of "
+        f"{_span(view, method, output)}, at an error rate of "
+        f"{_span(view, method, 'population_error')}."
+    )
 
 
 def section(results: Results) -> Section:
     view = LearnerStudy.of(results)
-    names = list(view.table["method"].unique())
-    method = "cor_scale" if "cor_scale" in names else names[0]
-    over = _over_tau(view, method)
-    figures = _maps(view, over, method)
-    if figures:
+    if figures := _maps(view):
         rest = view.table[view.table["strength"].isna()]
         for proxy, rows in rest.groupby(rest["violation"].str.startswith("proxy")):
-            (drawn,) = replace(view, table=rows).curves(["absolute_gap"])
-            name = ", ".join(rows["violation"].unique())
-            caption = f"Under {name}. {drawn.caption}"
-            figures.append(replace(drawn, name="proxies" if proxy else "by_rate", caption=caption))
+            under = listed(f"“{name}”" for name in rows["violation"].unique())
+            stem = "proxies" if proxy else "by_rate"
+            figures += [
+                replace(drawn, name=stem, caption=f"Under {under}. {drawn.caption}")
+                for drawn in replace(view, table=rows).curves(["absolute_gap"])
+            ]
     else:
         figures = view.curves(["absolute_gap", "overshoot", "population_error", "seconds"])
     ratio = ["population_ratio"] if "ratio" in view.table else []
     summary = view.summary("violation", [*OUTPUTS, *ratio])
-    findings = _worst_excess(view, over, method) + (
-        _standing(view, names) if len(names) > 2 else []
-    )
+    judged = sorted(view.judged, key=lambda name: name != "cor_scale")
+    findings = [
+        *(_worst_excess(view, name) for name in judged[:1]),
+        *(_standing(view, name) for name in judged if len(judged) > 1),
+        *(_own_target(view, name) for name in view.own_targets),
+    ]
+    if not findings:
+        findings = view.worst_setting("population_error", "population")
     return Section(findings, [EXPLANATION, view.methods(), *figures, summary])

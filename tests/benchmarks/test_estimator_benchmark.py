@@ -14,17 +14,17 @@ from fairnoise import FairnoiseWarning, InputError, estimators
 from fairnoise.benchmarks import Plugin, Study, read_study, run_study
 from fairnoise.benchmarks.execution.worker import Runner
 from fairnoise.benchmarks.kinds.estimator import KIND
-from fairnoise.benchmarks.spec.row import canonical
-from fairnoise.estimators.noise.base import NoiseEstimator
-from fairnoise.estimators.noise.registry import as_estimator
-from fairnoise.reports.render.parts import Figure, Table
-from fairnoise.reports.render.table_text import cells
-from fairnoise.reports.sections._leaderboard import (
+from fairnoise.benchmarks.performance.leaderboard import (
     leaderboard,
     paired_differences,
     pooled_means,
     resolved_ranks,
 )
+from fairnoise.benchmarks.spec.row import canonical
+from fairnoise.estimators.noise.base import NoiseEstimator
+from fairnoise.estimators.noise.registry import as_estimator
+from fairnoise.reports.render.parts import Figure, Table
+from fairnoise.reports.render.table_text import cells
 from fairnoise.reports.sections.estimator import section
 from fairnoise.simulator import MCNoise, dataset_available, load_dataset
 from fairnoise.simulator.data.shipped import TASKS
@@ -174,8 +174,8 @@ def test_each_track_is_ranked_apart_and_the_worst_is_headlined(two_tracks):
     assert first.set_index("track")["estimator"].to_dict() == {"mild": "high", "harsh": "low"}
     board = tables["leaderboard"].set_index("estimator")
     assert board.loc[["high", "low"], "worst_mae"].tolist() == pytest.approx([0.25, 0.35])
-    assert "0.15 ± 0 (0.25 ± 0 on its worst track, harsh)" in findings[0]
-    assert "On the track harsh, low leads with 0.05 ± 0; high has 0.25 ± 0." in findings
+    assert "0.15 ± 0 (0.25 ± 0 on its worst track, “harsh”)" in findings[0]
+    assert "On the track “harsh”, low leads with 0.05 ± 0; high has 0.25 ± 0." in findings
 
 
 def test_the_figure_draws_the_intervals_of_the_table(two_tracks):
@@ -216,7 +216,7 @@ def test_the_leaderboard_marks_those_that_see_true_groups():
     )
     figure = next(part for part in section(run_study(study, **HERE)).parts if type(part) is Figure)
     names = {text.get_text() for text in figure.figure.axes[0].get_yticklabels()}
-    assert names == {"labelled_subset *", "constant"}
+    assert names == {"Validated subset *", "Constant"}
 
 
 def test_a_built_in_study_that_has_grown_leaves_an_earlier_folder_at_its_own_size(

@@ -1,6 +1,7 @@
 """validate, run, bench and samplesize."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -62,9 +63,16 @@ def test_validate_without_any_data(cli, monkeypatch, tmp_path):
     monkeypatch.delenv("FAIRNOISE_DATA", raising=False)
     monkeypatch.setenv("FAIRNOISE_CACHE", str(tmp_path))
     result = cli("validate", "--out", "out")
-    assert "no surprise" in result.stdout
+    printed = " ".join(result.stdout.split())
+    assert "Does the theory hold? Yes." in printed
+    assert "Does rescaling work? Yes" in printed
     assert "left" in result.stderr
-    assert "uses anes96" in Path("out/report.html").read_text(encoding="utf-8")
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    assert "uses fair_children" in page
+    first_screen = re.sub(r"<[^>]*>", " ", page[page.index("<body") : page.index("<figure")])
+    assert len(first_screen.split()) <= 300
+    real = load("out/paper_comparison").query("tau == 0.06").groupby("method")["absolute_gap"]
+    assert real.mean()["cor_scale"] == pytest.approx(0.06, abs=4 * real.sem()["cor_scale"])
     gaps = load("out/generalization").query("n == 4000").groupby("method")["population_gap"]
     assert gaps.mean()["cor_scale"] == pytest.approx(0.1, abs=4 * gaps.sem()["cor_scale"])
     assert gaps.mean()["cor"] > 0.15

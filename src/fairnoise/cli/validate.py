@@ -10,12 +10,13 @@ from ._options import engine_options, finish, required
 
 @click.command()
 @engine_options
+@click.option("--download", is_flag=True, help="Fetch COMPAS first, if it is not at hand.")
 def command(out: Path | None, **options: Any) -> None:
-    """Run the theory's checks and four studies, and write DIR/report.html.
+    """Check the theory, run four studies, and write DIR/report.html.
 
-    The studies are generalization, the bias of noise estimators, sample complexity and the paper's
-    comparison on real data: COMPAS if it is at hand, and else anes96. Without --full it takes
-    under a minute, on two workers.
+    It answers four questions. Does the theory hold? Does rescaling the tolerance work? Which noise
+    estimator should I use? How many rows do I need? The study on real data uses COMPAS if it is at
+    hand, and otherwise a bundled table. Without --full it takes about a minute, on two workers.
 
     \b
     Example:

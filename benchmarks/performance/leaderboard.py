@@ -7,9 +7,37 @@ import pandas as pd
 from scipy.stats import t as student
 
 from fairnoise._core.stats.binomial import share_limits
+from fairnoise.benchmarks.storage.results import Results
 
+from .words import show
+
+OF_THE_ESTIMATOR = ("estimator", "labelled", "kernel_rows", "timed")
 DATA = ["problem", "replicate"]
 TAIL = 0.025
+
+
+def with_problems(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows with their error and their problem's number, and the problems as given."""
+    given = results.given
+    axes = [a for a in results.manifest["axes"] if a in given and a not in OF_THE_ESTIMATOR]
+    given = given[axes]
+    number = given.groupby(list(given), dropna=False).ngroup() + 1
+    rows = results.table.reindex(
+        columns=list(dict.fromkeys([*results.table, *OF_THE_ESTIMATOR, "scale"]))
+    )
+    rows = rows.assign(
+        problem=rows["scenario"].map(number), error=rows["scale_hat"] - rows["scale"]
+    )
+    rows["track"] = rows["track"].astype(object).fillna("other") if "track" in given else "other"
+    # One estimator may have run with several settings, and each is then an entry of its own.
+    for axis in OF_THE_ESTIMATOR[1:]:
+        settings = rows.groupby(["estimator", "problem"])[axis].transform("nunique")
+        several = settings.groupby(rows["estimator"]).transform("max") > 1
+        rows.loc[several, "estimator"] += f", {axis}=" + rows.loc[several, axis].map(show).astype(
+            str
+        )
+    problems = given.set_index(number).sort_index()
+    return rows, problems[~problems.index.duplicated() & problems.index.isin(rows["problem"])]
 
 
 def pooled(values: pd.DataFrame, problems: pd.Series) -> pd.DataFrame:
