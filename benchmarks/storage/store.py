@@ -73,8 +73,9 @@ class Store:
 
     Attributes
     ----------
-    superseded : the finished results of an earlier version of the kind, if the folder has them.
-        They are read, and nothing may be written.
+    superseded : Results or None
+        The finished results of an earlier version of the kind, if the folder has them. They are
+        read, and nothing may be written.
     """
 
     def __init__(

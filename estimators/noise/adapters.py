@@ -83,7 +83,8 @@ class UserEstimator(TwoGroupEstimator):
 
     Attributes
     ----------
-    answer_ : the noise as the user's estimator gave it.
+    answer_ : KnownNoise
+        The noise as the user's estimator gave it.
     """
 
     estimator: Any

@@ -31,14 +31,18 @@ class NoiseEstimator(BaseEstimator):
 
     Parameters
     ----------
-    groups : the labels of groups 0 to k−1. Left out, labels are sorted, and `noise_.groups` says
-        which is which.
-    random_state : seeds the folds and every other random choice.
+    groups : sequence, optional
+        The labels of groups 0 to k−1. Left out, labels are sorted, and `noise_.groups` says which
+        is which.
+    random_state : int or numpy.random.Generator, optional
+        Seeds the folds and every other random choice.
 
     Attributes
     ----------
-    noise_ : the estimated noise model.
-    weak_ : whether the fit gave a WeakSeparationWarning.
+    noise_ : KnownNoise
+        The estimated noise model.
+    weak_ : bool
+        Whether the fit gave a WeakSeparationWarning.
     """
 
     groups: Sequence[Hashable] | None = None
@@ -119,19 +123,28 @@ class TwoGroupEstimator(NoiseEstimator):
 
     Parameters
     ----------
-    groups : the labels of group 0 and group 1. Left out, labels are sorted, and `noise_.groups`
-        says which is which.
-    zero : "alpha" or "beta" holds that rate at a known 0, as in PU learning.
-    label : 0 or 1 estimates α′ and β′ from the rows with that label; `fit` then needs `y`.
-    random_state : seeds the folds and every other random choice.
+    groups : sequence, optional
+        The labels of group 0 and group 1. Left out, labels are sorted, and `noise_.groups` says
+        which is which.
+    zero : {"alpha", "beta"}, optional
+        "alpha" or "beta" holds that rate at a known 0, as in PU learning.
+    label : {0, 1}, optional
+        0 or 1 estimates α′ and β′ from the rows with that label; `fit` then needs `y`.
+    random_state : int or numpy.random.Generator, optional
+        Seeds the folds and every other random choice.
 
     Attributes
     ----------
-    noise_ : MCNoise with the observed `noisy_rate`; with `label`, a WithinLabelNoise.
-    alpha_, beta_, scale_ : its rates, and 1 − α − β.
-    scale_interval_ : (low, high), or None for a method that gives none.
-    clipped_ : a note for each value that was moved into its valid range.
-    weak_ : whether the fit gave a WeakSeparationWarning.
+    noise_ : KnownNoise
+        MCNoise with the observed `noisy_rate`; with `label`, a WithinLabelNoise.
+    alpha_, beta_, scale_ : float
+        Its rates, and 1 − α − β.
+    scale_interval_ : tuple or None
+        (low, high), or None for a method that gives none.
+    clipped_ : tuple of str
+        A note for each value that was moved into its valid range.
+    weak_ : bool
+        Whether the fit gave a WeakSeparationWarning.
     """
 
     zero: str | None = None

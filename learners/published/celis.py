@@ -40,12 +40,17 @@ class CelisClassifier(MatrixInverseClassifier):
 
     Parameters
     ----------
-    ratio, slack : the lesser rate is at least `ratio` − `slack` times the greater.
-    floor : P(f=1, A=a) is at least `floor` − `slack`/(1 − ρ₊ − ρ₋) for each group, among the rows
-        that the constraint is on. The authors take 0.1 on COMPAS and 0 on Adult.
-    constraint : "demographic_parity" or "false_positive_rate".
-    tau : has no effect, as for MatrixInverseClassifier with a ratio.
-    estimator, noise, random_state : as for MatrixInverseClassifier.
+    ratio, slack : float
+        The lesser rate is at least `ratio` − `slack` times the greater.
+    floor : float
+        P(f=1, A=a) is at least `floor` − `slack`/(1 − ρ₊ − ρ₋) for each group, among the rows that
+        the constraint is on. The authors take 0.1 on COMPAS and 0 on Adult.
+    constraint : str
+        "demographic_parity" or "false_positive_rate".
+    tau : float
+        It has no effect, as for MatrixInverseClassifier with a ratio.
+    estimator, noise, random_state : optional
+        As for MatrixInverseClassifier.
     """
 
     def __init__(

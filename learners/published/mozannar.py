@@ -16,9 +16,12 @@ class MozannarClassifier(TwoStepClassifier):
 
     Parameters
     ----------
-    first_tau : the first step's tolerance, between the observed groups.
-    tau : the second step's, between the true groups.
-    learner, noise, constraint, random_state : as for TwoStepClassifier.
+    first_tau : float
+        The first step's tolerance, between the observed groups.
+    tau : float
+        The second step's tolerance, between the true groups.
+    learner, noise, constraint, random_state : optional
+        As for TwoStepClassifier.
     """
 
     def __init__(

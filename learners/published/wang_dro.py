@@ -29,12 +29,17 @@ class WangDroClassifier(RobustClassifier):
 
     Parameters
     ----------
-    radius : the total-variation distance, on all rows and not within a label.
-    noise : in place of `radius`, known noise. A group's distance is then the larger of
-        P(Ã≠a | A=a) and P(A≠a | Ã=a), which are equal under the authors' assumption.
-    constraint : "equal_opportunity", "equalized_odds" or "demographic_parity".
-    tau : their slack, between a group and the whole. Two groups may differ by more.
-    estimator, random_state : as for FairClassifier.
+    radius : float, optional
+        The total-variation distance, on all rows and not within a label.
+    noise : KnownNoise
+        In place of `radius`, known noise. A group's distance is then the larger of P(Ã≠a | A=a) and
+        P(A≠a | Ã=a), which are equal under the authors' assumption.
+    constraint : str
+        "equal_opportunity", "equalized_odds" or "demographic_parity".
+    tau : float
+        The authors' slack, between a group and the whole. Two groups may differ by more.
+    estimator, random_state : optional
+        As for FairClassifier.
     """
 
     def __init__(

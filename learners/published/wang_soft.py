@@ -38,10 +38,14 @@ class WangSoftClassifier(FairClassifier):
 
     Parameters
     ----------
-    noise : known noise, which with the observed groups' sizes gives P(A | Ã).
-    constraint : "equal_opportunity", "equalized_odds" or "demographic_parity".
-    tau : their slack, between a group and the whole. Two groups may differ by more.
-    estimator, random_state : as for FairClassifier.
+    noise : KnownNoise
+        Known noise, which with the observed groups' sizes gives P(A | Ã).
+    constraint : str
+        "equal_opportunity", "equalized_odds" or "demographic_parity".
+    tau : float
+        The authors' slack, between a group and the whole. Two groups may differ by more.
+    estimator, random_state : optional
+        As for FairClassifier.
     """
 
     takes_group_weights = False

@@ -31,8 +31,10 @@ class BlackBoxShift(TwoGroupEstimator):
 
     Parameters
     ----------
-    model : a scikit-learn classifier; by default, logistic regression on standardised columns.
-    folds : the number of folds.
+    model : scikit-learn classifier, optional
+        A scikit-learn classifier; by default, logistic regression on standardised columns.
+    folds : int
+        The number of folds.
     """
 
     model: Any = None

@@ -25,8 +25,10 @@ class Regrouping(ProportionFromScores):
 
     Parameters
     ----------
-    base : the one-way method: "scott", "dedpul" or "bbe".
-    copied : the share of the mixture's rows to copy; 0.1 in the authors' experiments.
+    base : str
+        The one-way method: "scott", "dedpul" or "bbe".
+    copied : float
+        The share of the mixture's rows to copy; 0.1 in the authors' experiments.
     """
 
     base: str = "scott"

@@ -25,9 +25,12 @@ class Sources:
 
     Attributes
     ----------
-    main : the name of the user's file, without its suffix.
-    files : for each module, its files' contents by their paths within `folder`.
-    imports : for each module, the modules of `folder` that it imports.
+    main : str
+        The name of the user's file, without its suffix.
+    files : mapping
+        For each module, its files' contents by their paths within `folder`.
+    imports : mapping
+        For each module, the modules of `folder` that it imports.
     """
 
     folder: str
