@@ -166,6 +166,14 @@ class TwoGroupEstimator(NoiseEstimator):
                 f"zero={self.zero!r} treats the groups differently, and a_noisy holds "
                 f"{list(rows.groups)}: say which is which with groups=(group 0, group 1)"
             )
+        if self.zero and rows.a_true is not None:
+            pure = int(self.zero == "alpha")
+            if wrong := int(((rows.a == pure) & (rows.a_true == 1 - pure)).sum()):
+                warn(
+                    f"zero={self.zero!r} says that observed group {rows.groups[pure]!r} is pure, "
+                    f"but a_true puts {wrong} of its rows in the other group. The scale is then "
+                    "overestimated: leave `zero` out"
+                )
         if self.label is None:
             return rows, ""
         label = check_label("label", self.label)
