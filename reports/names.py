@@ -1,5 +1,11 @@
 """The names that a reader sees, for the code names that studies and stored rows use."""
 
+import re
+
+from .choices import chosen
+
+METHOD_COLUMNS = ("method", "estimator")
+
 LEARNING_METHODS = {
     "nocor": "True groups",
     "cor": "Noise ignored",
@@ -68,10 +74,56 @@ ESTIMATORS = {
 NAMES = LEARNING_METHODS | AUDIT_METHODS | ESTIMATORS
 
 
+# A method with its options, as the sections write it: cor_scale_est (auto), or km1, labelled=50.
+_VARIANT = re.compile(r"(.+?)((?: \([^()]*\))*(?:, \w+=[^,]+)*(?: \*)?)")
+
+
 def readable(name: str) -> str:
     """The short name in words of a built-in method or estimator. Any other name is unchanged.
+
+    While a report is drawn, the user's own label for the name comes first.
 
     >>> readable("cor"), readable("my_method")
     ('Noise ignored', 'my_method')
     """
-    return NAMES.get(name, name)
+    choices = chosen()
+    if name in choices.labels:
+        return choices.labels[name]
+    words = NAMES.get(name, name)
+    # A user's own method may be called Robust, and the built-in one must not pass for it.
+    return name if words in choices.stored else words
+
+
+def base_name(variant: str) -> str:
+    """A method's name without the options that follow it."""
+    found = None if variant in chosen().stored else _VARIANT.fullmatch(variant)
+    return found[1] if found else variant
+
+
+def readable_variant(variant: str) -> str:
+    """`readable`, for a name that its options may follow.
+
+    >>> readable_variant("cor_scale_est (menon)")
+    'Rescaled τ (estimated) (Menon et al.)'
+    """
+    if variant in chosen().labels.values():
+        return variant
+    name = base_name(variant)
+    options = re.sub(r"(?<=\()\w+(?=\))", lambda found: readable(found[0]), variant[len(name) :])
+    return (
+        readable(name) + options if readable(name) != name or name in chosen().stored else variant
+    )
+
+
+def code_name(shown: str) -> str:
+    """The inverse of `readable`."""
+    stored = chosen().stored
+    if shown in stored:
+        return shown
+    return next((name for name in (*stored, *NAMES) if readable(name) == shown), shown)
+
+
+def place(variant: object) -> int:
+    """Where a method stands among those that were chosen. Any other comes after them."""
+    methods, name = chosen().methods, base_name(code_name(str(variant)))
+    return methods.index(name) if name in methods else len(methods)

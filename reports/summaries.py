@@ -1,6 +1,5 @@
 """Summaries in the shapes that plots, tables and sentences take."""
 
-import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,24 +7,93 @@ import pandas as pd
 
 from fairnoise._core.arguments import check_text, check_type, column_names
 from fairnoise._core.errors import InputError, unknown
+from fairnoise._core.keywords import checks_keywords
 from fairnoise.benchmarks import summarize
 from fairnoise.benchmarks.performance.words import setting
 
 
+@checks_keywords
 def measure(
-    table: pd.DataFrame, estimate: str, by: Sequence[str] = (), name: str = "mean", **options: Any
+    table: pd.DataFrame,
+    estimate: str,
+    by: Sequence[str] = (),
+    name: str = "mean",
+    *,
+    truth: float | str | None = None,
+    se: str | None = None,
+    low: str | None = None,
+    high: str | None = None,
+    confidence: float = 0.95,
+    null: float = 0.0,
+    reference: Any = None,
+    method: str = "method",
+    pair: str | Sequence[str] = "replicate",
 ) -> pd.DataFrame:
-    """One measure of `summarize`: the columns of `by`, then value, mcse, usable and failed."""
+    """One performance measure with its Monte Carlo error, in the shape that the plots take.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        A row for each replicate, such as `Results.table`.
+    estimate : str
+        The column to summarise.
+    by : list of str, optional
+        The columns whose values each get a row.
+    name : str, default "mean"
+        A measure of `fairnoise.benchmarks.summarize`, such as "bias", "rmse" or "coverage".
+    truth : float or str, optional
+        The true value, or its column. Bias, error and coverage need it.
+    se, low, high : str, optional
+        The columns of each replicate's standard error and interval.
+    confidence : float, default 0.95
+        The level of the normal interval, which is used without `low` and `high`.
+    null : float, default 0
+        The value that a replicate rejects when its interval leaves it out.
+    reference : str, optional
+        The method that the others are compared with, for a measure such as "difference".
+    method : str, default "method"
+        The column that holds `reference`.
+    pair : str or list of str, default "replicate"
+        The columns that, with `by`, say which rows are paired in that comparison.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns of `by`, then ``value``, ``mcse``, and the counts of ``usable`` and
+        ``failed`` replicates.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from fairnoise.reports import measure
+    >>> table = pd.DataFrame({"method": ["a", "a", "b", "b"], "gap": [0.1, 0.3, 0.2, 0.6]})
+    >>> measure(table, "gap", ["method"], "bias", truth=0.1)
+      method  value  mcse  usable  failed
+    0      a    0.1   0.1       2       0
+    1      b    0.3   0.2       2       0
+    """
     by = column_names("by", check_type("table", table, pd.DataFrame, "a data frame"), by)
     check_text("name", name)
-    allowed = inspect.signature(summarize).parameters.keys() - {"table", "estimate", "by"}
-    if strangers := options.keys() - allowed:
-        raise unknown("option", min(strangers), sorted(allowed))
-    summary = summarize(table, estimate=estimate, by=by, **options)
+    summary = summarize(
+        table,
+        estimate=estimate,
+        by=by,
+        truth=truth,
+        se=se,
+        low=low,
+        high=high,
+        confidence=confidence,
+        null=null,
+        reference=reference,
+        method=method,
+        pair=pair,
+    )
     if len(summary) and name not in set(summary["measure"]):
         raise unknown("measure for these inputs:", name, summary["measure"].unique())
     summary = summary[summary["measure"] == name].drop(columns="measure").reset_index(drop=True)
     summary = summary.rename(columns={summary.columns[-1]: "usable"})
+    # By this a plot knows which column it shows, and so which of the user's labels applies.
+    summary.attrs["mean_of"] = estimate if name == "mean" else None
     failed = table["status"] != "ok" if "status" in table else pd.Series(False, table.index)
     if not by:
         return summary.assign(failed=failed.sum())
@@ -34,7 +102,33 @@ def measure(
 
 
 def means(table: pd.DataFrame, outputs: Sequence[str], by: Sequence[str] = ()) -> pd.DataFrame:
-    """The mean of each output `x` beside `x_mcse`, the fewest usable replicates, and failures."""
+    """The means of several outputs side by side, each with its Monte Carlo error.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        A row for each replicate, such as `Results.table`.
+    outputs : list of str
+        The columns to average.
+    by : list of str, optional
+        The columns whose values each get a row.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns of `by`; each output ``x`` beside ``x_mcse``; ``usable``, the fewest
+        replicates that any of the means rests on; and the count of ``failed`` replicates.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from fairnoise.reports import means
+    >>> table = pd.DataFrame({"n": [10, 10, 20, 20], "gap": [0.1, 0.3, 0.2, 0.6]})
+    >>> means(table, ["gap"], ["n"])
+        n  gap  gap_mcse  usable  failed
+    0  10  0.2       0.1       2       0
+    1  20  0.4       0.2       2       0
+    """
     by = column_names("by", check_type("table", table, pd.DataFrame, "a data frame"), by)
     if not (outputs := column_names("outputs", table, outputs)):
         raise InputError("outputs must name at least one column")

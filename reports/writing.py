@@ -1,18 +1,23 @@
 """From a folder of stored results to report.html, figures/ and tables/."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from fairnoise._core.checks import check_path
-from fairnoise._core.errors import InputError
+from fairnoise._core.errors import InputError, unknown
 from fairnoise._core.files import atomic
-from fairnoise.benchmarks.storage.results import open_folder
+from fairnoise.benchmarks.performance.verdicts import study_verdicts
+from fairnoise.benchmarks.storage.results import MANIFEST, SUITE, Results, open_folder
 
+from .choices import checked_choices, choosing, chosen
 from .files import Files
 from .plots.images import report_style
 from .render import page
 from .render.chapters import Chapter, stored_chapters, study_chapter
 from .report import Report
+from .selection import Selection, about, check_labels, selected, selection_notice
 
 
 def _sentences(chapters: list[Chapter], pick: Callable[[Chapter], list[str]]) -> list[str]:
@@ -20,33 +25,126 @@ def _sentences(chapters: list[Chapter], pick: Callable[[Chapter], list[str]]) ->
     return [f"{c.section.title}: {text}" if several else text for c in chapters for text in pick(c)]
 
 
-def write_report(folder: str | os.PathLike[str]) -> Report:
-    """Draw report.html, figures/ and tables/ from what a folder stores, without simulating.
+def _chapter(name: str, results: Results) -> Chapter:
+    """A study's chapter. Its verdicts rest on all the rows, whichever methods are shown."""
+    chapter = study_chapter(name, results)
+    if isinstance(results, Selection):
+        return replace(chapter, verdicts=study_verdicts(results.whole))
+    return chapter
 
-    The folder is one study's, finished or not, or has a study in each subfolder.
+
+def _destination(folder: Path, out: str | os.PathLike[str] | None) -> Path:
+    path = folder if out is None else check_path("`out`", out)
+    if path.exists() and not path.is_dir():
+        raise InputError(f"`out` must be a folder, and {path} is a file")
+    if any((path / name).exists() for name in (MANIFEST, SUITE)) and not path.samefile(folder):
+        raise InputError(f"{path} holds other results and their report; give another `out`")
+    return path
+
+
+def _fit_notice(files: Files) -> list[str]:
+    if not files.misfits:
+        return []
+    return [
+        f"At a width of {chosen().width:g} inches, {'; '.join(files.misfits)}. Choose fewer "
+        "methods or columns, or a greater width."
+    ]
+
+
+def write_report(
+    folder: str | os.PathLike[str],
+    *,
+    methods: Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    tex: bool = False,
+    width: float | None = None,
+    booktabs: bool = False,
+    out: str | os.PathLike[str] | None = None,
+) -> Report:
+    """Draw report.html, figures/ and tables/ from stored results, without simulating.
+
+    Parameters
+    ----------
+    folder : str or path
+        The folder of one study, finished or not, or one with a study in each subfolder.
+    methods : list of str, optional
+        The code names of the methods and estimators to show, in this order. A study that has
+        none of them is shown whole. Verdicts and failures always cover every method.
+    columns : list of str, optional
+        The columns to keep in the tables, in this order, by their names in the CSV files. The
+        columns that say what a row is about stay, and so does a count of failures above 0. A
+        table that has none of them is left whole.
+    labels : dict of str to str, optional
+        Your own text for a method, a column, an axis or a value on an axis, by its name. The
+        name may also be the whole text of an axis label, a title, a legend entry or a heading.
+    tex : bool, default False
+        Whether the labels are TeX: unescaped in LaTeX tables, and mathtext in figures. By
+        default every character is shown as it is.
+    width : float, optional
+        The width of each figure in inches, and the most that a LaTeX table may take. Panels and
+        legends are rearranged to fit, and no type is smaller than 7 points.
+    booktabs : bool, default False
+        Whether the LaTeX tables have the rules of the booktabs package.
+    out : str or path, optional
+        The folder to write to, in which case nothing in `folder` changes. By default, `folder`.
+
+    Returns
+    -------
+    Report
+        The page's path, its findings, and what failed.
+
+    Raises
+    ------
+    InputError
+        If the results have no such method, column or name to label. Nothing is then written.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from fairnoise.benchmarks import Study, run_study
+    >>> from fairnoise.reports import write_report
+    >>> grid = {"n": 200, "alpha": 0.2, "beta": 0.2, "method": ["nocor", "cor", "cor_scale"]}
+    >>> study = Study("generalization", grid, replicates=2)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     results = run_study(study, folder, workers=0, progress=False)
+    ...     report = write_report(
+    ...         folder, methods=["cor_scale", "cor"], labels={"cor_scale": "Ours"}, width=3.3
+    ...     )
+    >>> report.path.name, report.ok
+    ('report.html', True)
     """
+    choices = checked_choices(
+        methods=methods, columns=columns, labels=labels, tex=tex, width=width, booktabs=booktabs
+    )
     folder = check_path("folder", folder)
     title, description, studies = open_folder(folder)
-    files = Files()
-    with report_style():
+    destination, files = _destination(folder, out), Files()
+    with choosing(about(choices, studies.values())), report_style():
+        narrowed = {name: selected(results) for name, results in studies.items()}
         chapters = stored_chapters(folder)
-        chapters += [study_chapter(name, results) for name, results in studies.items()]
+        chapters += [_chapter(name, results) for name, results in narrowed.items()]
         if not chapters:
             raise InputError(f"{folder} holds no results. Run a study into it first")
         shown = page.show(chapters, files)
-    report = Report(
-        folder / "report.html",
-        [(chapter.section.title, chapter.findings) for chapter in chapters],
-        _sentences(chapters, lambda chapter: chapter.alerts),
-        _sentences(chapters, lambda chapter: chapter.notices),
-        studies,
-    )
-    if held := files.write(folder):
-        report.notices.append(
-            f"These files are out of date, as another program has them open: {', '.join(held)}. "
-            "Close it, and draw the report again."
+        for name in choices.columns:
+            if name not in files.columns:
+                raise unknown("column", name, dict.fromkeys(files.columns))
+        check_labels(studies.values(), files.columns, files.wording)
+        notices = _sentences(chapters, lambda chapter: chapter.notices)
+        report = Report(
+            destination / "report.html",
+            [(chapter.section.title, chapter.findings) for chapter in chapters],
+            _sentences(chapters, lambda chapter: chapter.alerts),
+            [*selection_notice(narrowed), *notices, *_fit_notice(files)],
+            studies,
         )
-    text = page.render(shown, report, title, description)
+        if held := files.write(destination):
+            report.notices.append(
+                "These files are out of date, as another program has them open: "
+                f"{', '.join(held)}. Close it, and draw the report again."
+            )
+        text = page.render(shown, report, title, description)
     with atomic(report.path, wait=False, or_overwrite=True) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="replace")
     return report

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from fairnoise._core.display import html_table
+
 if TYPE_CHECKING:
     from fairnoise.theory_checks.exact.counterexample import Counterexample
 
@@ -77,6 +79,22 @@ class CheckResult:
         )
         return f"{mark:<6} {name}: {self.verdict}{first}"
 
+    def _facts(self) -> list[tuple[str, str]]:
+        name = self.name if self.variant_of is None else f"{self.variant_of} / {self.name}"
+        facts = {
+            "check": name,
+            "statement": self.statement,
+            "result": self.verdict,
+            "as expected": "yes" if self.ok else "NO",
+            "scope": self.scope,
+            "conditions": "; ".join(self.conditions),
+            "counterexample": str(self.counterexample or ""),
+        }
+        return list(facts.items())
+
+    def _repr_html_(self) -> str:
+        return html_table(fact for fact in self._facts() if fact[1])
+
 
 def count(number: int, noun: str) -> str:
     """`3 cases`, `1 case`."""
@@ -140,3 +158,8 @@ class CheckReport:
             "false_alarm": self.false_alarm,
             "results": [asdict(result) | {"ok": result.ok} for result in self.results],
         }
+
+    def _repr_html_(self) -> str:
+        surprises_first = sorted(self.results, key=lambda result: result.ok)
+        rows = ([text for _, text in result._facts()[:4]] for result in surprises_first)
+        return html_table(rows, ["check", "statement", "result", "as expected"], self.summary)

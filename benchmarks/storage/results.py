@@ -5,10 +5,11 @@ from __future__ import annotations
 import html
 import json
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,15 @@ import pyarrow.compute as pc
 
 from fairnoise._core.arguments import check_type
 from fairnoise._core.checks import check_path
+from fairnoise._core.display import drawn
 from fairnoise._core.errors import InputError
 from fairnoise._core.files import patiently
 from fairnoise.benchmarks.execution.worker import NOTES
 
 from .checksums import open_checked
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMAT = 1
 MANIFEST, SUITE, RESULTS, PARTS = "manifest.json", "suite.json", "results.parquet", "parts"
@@ -145,7 +150,38 @@ def read_table(folder: Path, manifest: dict[str, Any]) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """A study's stored rows, `table`, and its `manifest`."""
+    """A study's results, as `run_study` returns them and `Results.open` reads them.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        A row for each scenario and replicate, failed ones included. It has the scenario's values,
+        the outputs, and a ``status`` that is "ok" unless the replicate failed.
+    manifest : dict
+        The study as it was run: its scenarios and seed, and each run's command and versions.
+    name, kind, title : str
+        Those of the study.
+    outputs : dict of str to str
+        Each output's column, with the words that describe it.
+    scenarios : pandas.DataFrame
+        A row for each scenario, with its values, recorded constants and id.
+    varying : list of str
+        The axes that tell the scenarios apart.
+    failures : pandas.DataFrame
+        The rows of `table` that failed, each with its ``reason``.
+    missing : int
+        The number of rows that are still to run.
+
+    Examples
+    --------
+    >>> from fairnoise.benchmarks import Study, run_study
+    >>> grid = {"n": 200, "alpha": 0.2, "beta": 0.2, "method": ["cor", "cor_scale"]}
+    >>> results = run_study(Study("generalization", grid, replicates=2), workers=0, progress=False)
+    >>> len(results.table), results.varying
+    (4, ['method'])
+    >>> float(results.plot("absolute_gap", width=3.3).get_figwidth())
+    3.3
+    """
 
     table: pd.DataFrame
     manifest: dict[str, Any]
@@ -159,7 +195,18 @@ class Results:
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> Results:
-        """The results in a study's folder."""
+        """Read the results in a study's folder, finished or not.
+
+        Parameters
+        ----------
+        folder : str or path
+            The folder that holds the study's manifest.json.
+
+        Returns
+        -------
+        Results
+            The rows that are stored so far.
+        """
         path = check_path("folder", folder)
         manifest = read_manifest(path)
         return cls(read_table(path, manifest), manifest)
@@ -201,7 +248,13 @@ class Results:
         return axes
 
     def as_given(self) -> pd.DataFrame:
-        """`table` with each axis empty where it was not `given`."""
+        """The rows, with only those values of the axes that the study's grid gave.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `table` without derived values, such as the α that is recorded for flip rates.
+        """
         scenarios, table = self.manifest["scenarios"], self.table.copy()
         for axis in filter(table.columns.__contains__, self.manifest["axes"]):
             unset = [scenario["id"] for scenario in scenarios if axis not in scenario["values"]]
@@ -227,6 +280,38 @@ class Results:
         wanted = self.table["replicate"] < self.table["scenario"].map(asked).astype(float)
         return sum(asked.values()) - int(wanted.sum())
 
+    def plot(
+        self,
+        name: str | None = None,
+        *,
+        methods: Sequence[str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        tex: bool = False,
+        width: float | None = None,
+    ) -> Figure:
+        """Draw one figure of the study's report, or the mean of one output.
+
+        Parameters
+        ----------
+        name : str, optional
+            A figure of the report, by the name of its PDF file, or else one of `outputs`. By
+            default, the report's first figure. An unknown name is refused with the valid ones.
+        methods : list of str, optional
+            The code names of the methods or estimators to show, in this order.
+        labels : dict of str to str, optional
+            Your own text for a method, an axis or an output, by its name.
+        tex : bool, default False
+            Whether the labels are TeX. By default every character is shown as it is.
+        width : float, optional
+            The figure's width in inches. The layout is fitted to it, in type of 7 points or more.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A notebook shows it, and its ``savefig`` writes it to a file.
+        """
+        return drawn(self, name=name, methods=methods, labels=labels, tex=tex, width=width)
+
     def __repr__(self) -> str:
         text = f"{self.title}: {len(self.table):,} rows of {len(self.scenarios):,} scenarios, "
         text += f"{len(self.failures):,} failed"
@@ -242,7 +327,28 @@ class Results:
 
 
 def load(folder: str | os.PathLike[str]) -> pd.DataFrame:
-    """A study's results: one row per scenario, method and replicate, failed ones included."""
+    """Read a study's results as a table.
+
+    Parameters
+    ----------
+    folder : str or path
+        The folder that holds the study's manifest.json. The run need not be finished.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each scenario, method and replicate, failed ones included: `Results.table`.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from fairnoise.benchmarks import Study, load, run_study
+    >>> study = Study("generalization", {"n": 200}, replicates=2)
+    >>> with TemporaryDirectory() as folder:
+    ...     results = run_study(study, folder, workers=0, progress=False)
+    ...     load(folder)["status"].tolist()
+    ['ok', 'ok']
+    """
     return Results.open(folder).table
 
 

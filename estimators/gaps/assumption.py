@@ -21,6 +21,7 @@ from fairnoise._core.checks import (
     check_lengths,
     check_rate,
 )
+from fairnoise._core.display import html_table
 from fairnoise._core.errors import InputError
 from fairnoise.estimators.noise.rows import dense_features, standardise
 from fairnoise.simulator.groups import UNLABELLED, code_subset, encode_groups
@@ -67,6 +68,15 @@ class AssumptionTest:
             True if `pvalue` is above the level.
         """
         return self.pvalue > check_rate("level", level, strict=True)
+
+    def _repr_html_(self) -> str:
+        parts = {
+            "the label": self.label_pvalue,
+            "the features": self.feature_pvalue,
+            "the whole assumption": self.pvalue,
+        }
+        rows = [(name, "not tested" if p is None else f"{p:.3g}") for name, p in parts.items()]
+        return html_table(rows, ["test of", "p-value"], str(self))
 
     def __str__(self) -> str:
         parts = {"the label": self.label_pvalue, "the features": self.feature_pvalue}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fairnoise._core.checks import Floats, check_rate
+from fairnoise._core.display import html_table
 from fairnoise.estimators.gaps.evidence.base import Evidence
 from fairnoise.simulator.measures.contrasts import CONTRASTS, RATIO
 from fairnoise.simulator.measures.measure import Measure
@@ -109,12 +110,33 @@ class GapEstimate:
         """`by_event` in the event of the widest gap, indexed by group."""
         return self.by_event.loc[self.worst_event]
 
+    def _repr_html_(self) -> str:
+        level = f"{100 * self.confidence:.10g}%"
+        ends = ["estimate", f"{level} low", f"{level} high"]
+        rows: list[Sequence[object]] = [
+            (f"corrected {self.contrast}", self.estimate, self.low, self.high),
+            (f"uncorrected {self.contrast}", self.naive, "", ""),
+        ]
+        for (event, group), *rate in self.by_event.itertuples() if self.means else ():
+            rows.append((f"rate of group {group}" + f", {event}" * (event != "all"), *rate))
+        one_gap = len(self.groups) == 2 and len(self.gaps) == 1
+        word = "over" if self.contrast == "ratio" else "minus"
+        compared = f"group {self.groups[1]} {word} group {self.groups[0]}"
+        facts = [
+            ("constraint", f"{self.constraint}, {compared if one_gap else 'the widest gap'}"),
+            ("rows", f"{self.n:,}"),
+            ("method", self.method),
+            ("assumes", self.assumes),
+            *(("note", note) for note in self.notes),
+        ]
+        return html_table(rows, ["", *ends]) + html_table(facts)
+
 
 def _ratios(estimates: Floats, notes: list[str]) -> Floats:
     if ((estimates < -1e-9) | (estimates > 1 + 1e-9)).any():
         notes.append(
-            "a corrected rate is outside [0, 1] and was cut to it before the ratio was taken: the "
-            "sample is too small for this evidence, or its assumption fails"
+            "a corrected rate is outside [0, 1] and was clipped to that range before the ratio "
+            "was taken: the sample is too small for this evidence, or its assumption fails"
         )
     ratios = RATIO.within_event(estimates.clip(0, 1))
     if (undefined := ~np.isfinite(ratios) & np.isfinite(estimates).all(axis=1)).any():
@@ -141,8 +163,9 @@ def summarise_gap(
         gaps = measure.gaps(estimates)
         if (np.abs(gaps) > 1 + 1e-9).any():
             notes.append(
-                f"the corrected gap, {contrast.overall(gaps):.3g}, is impossible and was cut to "
-                "1 in size: the sample is too small for this noise, or the noise rates are too high"
+                f"the corrected gap, {contrast.overall(gaps):.3g}, is impossible and was clipped "
+                "to [-1, 1]: the sample is too small for this noise, or the noise rates are too "
+                "high"
             )
         gaps = gaps.clip(-1, 1)
 

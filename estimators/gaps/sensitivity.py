@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairnoise._core.checks import Floats, Ints, check_positive
+from fairnoise._core.display import html_table
 from fairnoise._core.errors import InputError, warn
 from fairnoise.estimators.gaps.evidence.noisy_labels import NoisyLabels
 from fairnoise.simulator import KnownNoise
@@ -55,6 +56,23 @@ class GapSensitivity:
     tau: float | None
     flips_at: KnownNoise | None
     certain_until: KnownNoise | None
+
+    def _repr_html_(self) -> str:
+        facts = [
+            ("estimates", f"{self.least_gap:z.4f} to {self.most_gap:z.4f}"),
+            ("all intervals together", f"{self.low:z.4f} to {self.high:z.4f}"),
+        ]
+        if self.tau is not None:
+            crossings = {
+                f"the estimate crosses τ = {self.tau:g} at": self.flips_at,
+                "the interval is within τ up to": self.certain_until,
+            }
+            facts += [(k, v.describe() if v else "no such noise") for k, v in crossings.items()]
+        level = f"{100 * self.estimates[0].confidence:.10g}%"
+        pairs = zip(self.noises, self.estimates, strict=True)
+        rows = dict.fromkeys((n.describe(), gap.estimate, gap.low, gap.high) for n, gap in pairs)
+        headings = ["noise", "estimate", f"{level} low", f"{level} high"]
+        return html_table(facts) + html_table(rows, headings)
 
 
 def _crossing(beyond: Callable[[float], bool], end: float) -> float | None:
@@ -150,7 +168,7 @@ def sensitivity_of(
     """`gap_sensitivity` from the evidence's own noise up to `most`."""
     start, stop = evidence.noise.errors, most.errors
     if (stop < start).any():
-        raise InputError("each rate of most must be at least that of least")
+        raise InputError("each noise rate in `most` must be at least that in `least`")
     evidence.check_plausible(measure, y)
     moments = [evidence.moments(rate, y_pred, y) for rate in measure.rates]
     naive = float(measure.gap(np.array([np.where(m.count > 0, m.mean, np.nan) for m in moments])))

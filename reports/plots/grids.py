@@ -39,10 +39,27 @@ def heat_map(
     limit: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The value over a grid of `x` and `y`, with each cell's number.
+    """Plot the value over a grid of `x` and `y`, with each cell's number.
 
-    With `centre` the colours diverge from it, as far as `limit` on each side; without, they run
-    from 0 to `limit`, if given. `label` names the colour bar, and None leaves the bar out.
+    Parameters
+    ----------
+    summary : pandas.DataFrame
+        A row for each cell, with the column ``value``, as `measure` returns.
+    x, y : str
+        The columns on the horizontal and the vertical axis.
+    label : str or None, default "value"
+        The label of the colour bar. With None there is no bar.
+    centre : float, optional
+        The value from which the colours diverge, to red above and blue below.
+    limit : float, optional
+        How far the colours reach: on each side of `centre`, or without it from 0.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     check_frame(summary, ["value"], x=x, y=y)
     if x == y or summary.empty:
@@ -94,9 +111,27 @@ def nested_loop(
     ylabel: str = "value",
     ax: Axes | None = None,
 ) -> Axes:
-    """All scenarios in a row, ordered by `factors`, whose levels are the grey steps below.
+    """Plot all scenarios in a row, ordered by `factors`, whose levels are the grey steps below.
 
-    The nested loop plot of Rücker and Schwarzer (2014), with 95% Monte Carlo bands.
+    This is the nested loop plot of Rücker and Schwarzer (2014), with 95% Monte Carlo bands.
+
+    Parameters
+    ----------
+    summary : pandas.DataFrame
+        A row for each scenario and line, with ``value`` and ``mcse``, as `measure` returns.
+    factors : list of str
+        The columns that tell the scenarios apart, from the one that changes most slowly.
+    by : str or None, default "method"
+        The column that tells the lines apart. With None there is one line.
+    ylabel : str, default "value"
+        The label of the vertical axis.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     check_frame(summary, ["value", "mcse"])
     by = series_column(summary, by)
@@ -144,10 +179,28 @@ def zip_plot(
     confidence: float = 0.95,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each replicate's interval, ranked by how far it is from covering the truth.
+    """Plot each replicate's interval, ranked by how far it is from covering the truth.
 
-    The zip plot of Morris, White and Crowther (2019). With the right coverage, the colour changes
-    at the dashed line. Past 1,000 intervals, evenly spaced ranks are drawn.
+    This is the zip plot of Morris, White and Crowther (2019). With the right coverage, the colour
+    changes at the dashed line. Past 1,000 intervals, evenly spaced ranks are drawn.
+
+    Parameters
+    ----------
+    rows : pandas.DataFrame
+        A row for each replicate.
+    estimate, low, high : str
+        The columns of the estimate and of its interval's limits.
+    truth : float or str
+        The true value, or its column.
+    confidence : float, default 0.95
+        The intervals' nominal level.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
     """
     check_frame(rows, [estimate, low, high])
     if isinstance(truth, str):

@@ -11,17 +11,22 @@ import matplotlib
 from matplotlib import mathtext, style
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.text import Text
+
+from .finishing import finish
 
 _SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9.5,
-    "mathtext.fontset": "cm",
     # Publishers refuse type 3 fonts.
     "pdf.fonttype": 42,
     # The browser draws the text, in any script, and the same results give the same page.
     "svg.fonttype": "none",
     "svg.hashsalt": "fairnoise",
+}
+_FORMULAS: dict[Any, Any] = {
+    "mathtext.fontset": "cm",
+    "svg.fonttype": "path",
+    "savefig.transparent": True,
 }
 
 
@@ -37,19 +42,9 @@ def _data_address(svg: bytes) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 
-def _as_plain_text(figure: Figure) -> None:
-    """Stop a name with dollar signs from being read as mathematics."""
-    for text in figure.findobj(Text):
-        if not text.get_text().startswith(r"$\mathdefault"):
-            words = text.get_text()
-            text.set_text("".join(c if c.isprintable() or c in "\n\u200b" else " " for c in words))
-            if "$" in words:
-                text.set_parse_math(False)
-
-
 def render_figure(figure: Figure) -> tuple[str, bytes]:
     """The figure as an address for an img element, and as a PDF file."""
-    _as_plain_text(figure)
+    finish(figure)
     # Left to savefig, the layout would be worked out for each format, each time after a dry run.
     if (engine := figure.get_layout_engine()) is not None:
         engine.execute(figure)
@@ -63,7 +58,7 @@ def render_figure(figure: Figure) -> tuple[str, bytes]:
 def render_formula(tex: str) -> str:
     """The formula as an address for an img element, with its glyphs as outlines."""
     svg = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "path", "savefig.transparent": True}):
+    with matplotlib.rc_context(_FORMULAS):
         width, height, depth, _, _ = mathtext.MathTextParser("path").parse(
             f"${tex}$", dpi=72, prop=FontProperties(size=13)
         )

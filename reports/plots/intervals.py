@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from fairnoise.reports.names import METHOD_COLUMNS, readable
+
+from .figure import PaperFigure
 from .style import BLUE, GUIDE, VERMILION
 
 WIDTH = 6.0
@@ -26,7 +29,7 @@ def intervals_plot(
     """
     parts = list(table.groupby(panels, sort=False)) if panels else [("", table)]
     height = 0.5 + 0.27 * len(table) + 0.4 * len(parts)
-    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    figure = PaperFigure(figsize=(WIDTH, height), layout="constrained")
     column = figure.subplots(len(parts), sharex=True, squeeze=False)[:, 0]
     for axes, (title, part) in zip(column, parts, strict=True):
         rows, bounded = np.arange(len(part)), np.isfinite(part["high"].to_numpy())
@@ -38,7 +41,8 @@ def intervals_plot(
                 axes.annotate("no upper limit", (low, row), (6, 4), textcoords="offset points")
         for guide in filter(np.isfinite, guides):
             axes.axvline(guide, **GUIDE)
-        axes.set_yticks(rows, [textwrap.fill(str(text), 28, max_lines=2) for text in part[name]])
+        names = map(readable if name in METHOD_COLUMNS else str, part[name])
+        axes.set_yticks(rows, [textwrap.fill(text, 28, max_lines=2) for text in names])
         axes.set(ylim=(len(part) - 0.4, -0.6), title=str(title))
         axes.grid(axis="x", color="0.9")
     column[-1].set_xlabel(label)
@@ -49,7 +53,7 @@ def noise_plot(
     curve: pd.DataFrame, stated: tuple[float, float], label: str, guides: Sequence[float]
 ) -> Figure:
     """`estimate` in a band from `low` to `high` against `noise`, with a point at `stated`."""
-    figure = Figure(figsize=(WIDTH, 3.2), layout="constrained")
+    figure = PaperFigure(figsize=(WIDTH, 3.2), layout="constrained")
     axes = figure.subplots()
     axes.fill_between(curve["noise"], curve["low"], curve["high"], color=BLUE, alpha=0.2, lw=0)
     axes.plot(curve["noise"], curve["estimate"], color=BLUE)

@@ -1,90 +1,160 @@
-"""A table as cells for the page, as CSV, and as LaTeX."""
+"""A table as cells of text, with one precision a column, and as CSV."""
 
 import math
 import re
-import unicodedata
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from fairnoise.benchmarks.performance.words import rounded, show, symbol
+from fairnoise.benchmarks.performance.words import show
+from fairnoise.reports.choices import chosen
+from fairnoise.reports.headings import default_headings, labelled_heading
+from fairnoise.reports.names import METHOD_COLUMNS, readable_variant
 
-LATEX_ROWS = 2000
-LATEX_ROWS_A_PAGE = 36
+MOST_PLACES = 6
 _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?[0-9.]+")
-_GREEK = {
-    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
-    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-}
-_MATH = {
-    **{
-        letter: f"\\{name.title() if letter.isupper() else name}" for letter, name in _GREEK.items()
-    },
-    **{"−": "-", "±": r"\pm", "×": r"\times", "·": r"\cdot", "≤": r"\leq", "≥": r"\geq"},
-    **{"≠": r"\neq", "≈": r"\approx", "→": r"\to", "∞": r"\infty", "√": r"\surd", "′": "'"},
-    **{"<": "<", ">": ">", "|": "|", "₊": "_+", "₋": "_-", "²": "^2", "ℓ": r"\ell"},
-    **{digit: f"_{value}" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
-}
-_LATEX = {
-    **{character: f"${tex}$" for character, tex in _MATH.items()},
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"[": "{[}", "*": "{*}", "`": r"\`{}", '"': r"\texttt{\char34}", "–": "--", "—": "---"},
-    **{"…": r"\dots{}", "ß": r"\ss{}", "ø": r"\o{}", "æ": r"\ae{}", "ł": r"\l{}", "’": "'"},
-}
-_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0308\u030a\u030c\u0327", "`'^~=\"rvc", strict=True)
-)
-# \@nodocument is \relax once a document has begun.
-_LATEX_START = r"""% Compile this file alone, or \input it into a paper, where it needs no package.
-\expandafter\ifx\csname @nodocument\endcsname\relax\def\fairnoiseend{}\else
-\documentclass{article}\usepackage[a3paper,landscape,margin=1cm]{geometry}
-\begin{document}\def\fairnoiseend{\end{document}}\fi
-"""
+_LISTS_OF_METHODS = ("tied_with", "against", "leader")
 
 
-def has_errors(frame: pd.DataFrame) -> bool:
-    return any(_error_column(frame, name) for name in frame.columns)
-
-
-def _error_column(frame: pd.DataFrame, name: Any) -> str | None:
+def error_column(frame: pd.DataFrame, name: Any) -> str | None:
     candidates = [f"{name}_mcse", *(["mcse"] if name == "value" else [])]
     return next((column for column in candidates if column in frame.columns), None)
 
 
-def _with_error(value: Any, mcse: Any, limit: Any) -> str:
-    """`limit` is the other end of the interval of a share that is 0 or 1."""
-    if not pd.isna(limit):
+def has_errors(frame: pd.DataFrame) -> bool:
+    return any(error_column(frame, name) for name in frame.columns)
+
+
+def companions(frame: pd.DataFrame, name: Any) -> list[str]:
+    """The columns that are printed within the cells of the column `name`."""
+    error = error_column(frame, name)
+    return [column for column in (error, f"{name}_exact_end") if column in frame] if error else []
+
+
+def shown_columns(frame: pd.DataFrame) -> list[Any]:
+    within = {column for name in frame.columns for column in companions(frame, name)}
+    return [name for name in frame.columns if name not in within]
+
+
+def _floats(column: pd.Series) -> np.ndarray:
+    return np.asarray(column.to_numpy(float, na_value=np.nan))
+
+
+def _first_place(size: float) -> int:
+    """The decimal place of a positive number's first digit."""
+    return -math.floor(math.log10(size))
+
+
+def _plain_form(values: np.ndarray) -> str:
+    """The format of a column with no errors: exact if that is short, or else about three digits."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    if not len(sizes):
+        return ".0f"
+    if sizes.max() >= 1e15:
+        return ".2e"
+    for places in range(5):
+        if np.allclose(sizes.round(places), sizes, rtol=1e-12, atol=0):
+            return f".{places}f"
+    places = max(0, _first_place(np.median(sizes)) + 2)
+    if not (values < 0).any():
+        # Such as tail probabilities, of which none may be shown as 0.
+        places = max(places, _first_place(sizes.min()) + 1)
+    return ".2e" if places > MOST_PLACES else f".{places}f"
+
+
+def _measured_form(values: np.ndarray, errors: np.ndarray, ends: np.ndarray) -> str:
+    """The format of a column with errors: to the first digit of the typical error.
+
+    That is its second digit after 1 or 2. There are more places where a value that differs
+    clearly from 0 would otherwise be shown as 0.
+    """
+    real = np.isfinite(errors) & (errors > 1e-12 * np.abs(values))
+    reach = np.abs(ends - values)
+    if real.any():
+        places = _first_place(np.quantile(errors[real], 0.25, method="lower") / 3)
+    elif (reach > 0).any():
+        places = _first_place(reach[reach > 0].min()) + 1
+    else:
+        return _plain_form(values)
+    clear = np.abs(values[real & (np.abs(values) > 3 * errors)])
+    places = max(0, places, _first_place(clear.min()) if len(clear) else 0)
+    return ".2e" if places > MOST_PLACES else f".{places}f"
+
+
+def _number(value: float, form: str) -> str:
+    return "–" if math.isnan(value) else format(value, f"z,{form}").replace("-", "−")
+
+
+def _with_error(value: float, mcse: float, end: float, form: str) -> str:
+    """`end` is the other end of the interval of a share that is 0 or 1."""
+    if not math.isfinite(value):
+        return "undefined" if math.isnan(value) else _number(value, form)
+    text, step = _number(value, form), 10.0 ** -int(form[1:-1])
+    if not math.isnan(end):
         # Rounded away from the share, so that the interval never closes.
-        places = 1 - math.floor(math.log10(abs(limit - value)))
-        end = (math.floor if value else math.ceil)(limit * 10**places) / 10**places
-        return f"{value:g} ({min(value, end):g} to {max(value, end):g})"
-    text, error = rounded(*(float("nan") if pd.isna(v) else float(v) for v in (value, mcse)))
-    return f"{text} ({error})" if error else text
+        end = (math.floor if value else math.ceil)(end / step) * step
+        return f"{text} ({' to '.join(_number(each, form) for each in sorted([value, end]))})"
+    if math.isnan(mcse):
+        return f"{text} (unknown)"
+    if form.endswith("f") and 1e-12 * abs(value) < mcse <= step / 2:
+        return f"{text} (<{_number(step, form)})"
+    return f"{text} ({_number(mcse, form)})"
 
 
-def _alone(value: Any) -> str:
-    if isinstance(value, float) and not value.is_integer() and len(f"{value:.12g}") > 9:
-        value = float(f"{value:.4g}")
-    return show(value)
+def _text(name: Any, value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if not isinstance(value, str):
+        return show(float(f"{value:.6g}") if isinstance(value, float) else value)
+    if name in METHOD_COLUMNS:
+        return readable_variant(value)
+    if name in _LISTS_OF_METHODS:
+        return ", ".join(map(readable_variant, re.split(r", (?!\w+=)", value)))
+    return ", ".join(chosen().column_label(part) or part for part in value.split(", "))
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    return column.infer_objects().dtype.kind in "iuf"
+
+
+def _columns(frame: pd.DataFrame, names: list[Any]) -> list[list[str]]:
+    """Each column's cells. An interval's limits have the precision of their estimate."""
+    columns, estimate = [], None
+    for name in names:
+        if error := error_column(frame, name):
+            ends = frame.get(f"{name}_exact_end", pd.Series(np.nan, frame.index))
+            numbers = [_floats(column) for column in (frame[name], frame[error], ends)]
+            estimate = form = _measured_form(*numbers)
+            columns.append([_with_error(v, e, end, form) for v, e, end in np.transpose(numbers)])
+        elif _holds_numbers(frame[name]):
+            values = _floats(frame[name])
+            form = _plain_form(values)
+            if name == "estimate":
+                limits = [_floats(frame[end]) for end in ("low", "high") if end in frame]
+                estimate = form = _plain_form(np.concatenate([values, *limits]))
+            elif str(name).rpartition("_")[2] in ("low", "high"):
+                form = estimate or form
+            columns.append([_number(value, form) for value in values])
+        else:
+            columns.append([_text(name, value) for value in frame[name].tolist()])
+    return columns
+
+
+def usual_headings(frame: pd.DataFrame) -> dict[str, str]:
+    """The heading of each column that is shown, before the user's labels."""
+    names = shown_columns(frame)
+    measured = [str(name) for name in names if error_column(frame, name)]
+    return default_headings(list(map(str, names)), measured)
 
 
 def cells(frame: pd.DataFrame) -> tuple[list[str], list[bool], list[tuple[str, ...]]]:
     """The headings, whether each column holds numbers, and the rows as text."""
-    errors = {name: _error_column(frame, name) for name in frame.columns}
-    limits = {name: f"{name}_exact_end" for name in frame.columns if errors[name]}
-    headings, numeric, columns = [], [], []
-    for name, error in errors.items():
-        if name not in (*errors.values(), *limits.values()):
-            headings.append(symbol(str(name)))
-            numeric.append(pd.api.types.is_numeric_dtype(frame[name]))
-            values = frame[name].tolist()
-            ends = frame.get(limits.get(name, ""), [None] * len(frame))
-            columns.append(
-                map(_with_error, values, frame[error], ends) if error else map(_alone, values)
-            )
-    return headings, numeric, list(zip(*columns, strict=True))
+    names = shown_columns(frame)
+    headings = [labelled_heading(*pair) for pair in usual_headings(frame).items()]
+    numeric = [_holds_numbers(frame[name]) for name in names]
+    return headings, numeric, list(zip(*_columns(frame, names), strict=True))
 
 
 def _inert(value: Any) -> Any:
@@ -100,39 +170,3 @@ def as_csv(frame: pd.DataFrame) -> bytes:
         safe[name] = frame[name].astype(object).map(_inert)
     text: str = safe.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n")
     return text.encode("utf-8-sig", errors="replace")
-
-
-def _latex_character(character: str) -> str:
-    if character in _LATEX:
-        return _LATEX[character]
-    if character.isspace() or character.isascii():
-        return character if character.isprintable() and character.isascii() else " "
-    letter, *marks = list(unicodedata.normalize("NFD", character))
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
-    return f"{{[}}U+{ord(character):04X}]"
-
-
-def latex_text(text: str) -> str:
-    """Any text in the ASCII that pdflatex reads; a character it has no glyph for shows its code."""
-    text = unicodedata.normalize("NFC", text)
-    tilded = re.compile(r"\$(\\\w+)\$\{\[\}U\+0303\]")
-    return tilded.sub(r"$\\tilde{\1}$", "".join(map(_latex_character, text)))
-
-
-def as_latex(frame: pd.DataFrame, caption: str) -> bytes:
-    """A tabular for each page's worth of rows."""
-    headings, numeric, rows = cells(frame[:LATEX_ROWS])
-
-    def line(row: Any) -> str:
-        return " & ".join(map(latex_text, row)) + r" \\"
-
-    lines = [_LATEX_START + f"% {latex_text(caption)}"]
-    for start in range(0, max(1, len(rows)), LATEX_ROWS_A_PAGE):
-        columns = "".join("r" if number else "l" for number in numeric) or "l"
-        lines += [r"\par"] * (start > 0) + [rf"\begin{{tabular}}{{{columns}}}", r"\hline"]
-        lines += [line(headings), r"\hline", *map(line, rows[start : start + LATEX_ROWS_A_PAGE])]
-        lines += [r"\hline", r"\end{tabular}"]
-    if len(frame) > LATEX_ROWS:
-        lines.append(rf"\par The CSV file has all {len(frame):,} rows.")
-    return "\n".join([*lines, r"\fairnoiseend", ""]).encode("ascii")

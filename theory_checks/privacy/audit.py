@@ -22,6 +22,7 @@ from fairnoise._core.checks import (
     check_rate,
     check_switch,
 )
+from fairnoise._core.display import html_table
 from fairnoise._core.errors import InputError
 from fairnoise._core.stats.binomial import lower_limit, upper_limit
 
@@ -69,6 +70,16 @@ class PrivacyAudit:
             True if `epsilon_lower` exceeds it. False is no proof of privacy.
         """
         return self.epsilon_lower > check_positive("epsilon", epsilon, zero=True)
+
+    def _repr_html_(self) -> str:
+        facts = {
+            "ε is at least": self.epsilon_lower,
+            "confidence": f"{100 * self.confidence:.10g}%",
+            "event": self.event,
+            "on the first input": f"{self.counts[0]:,} of {self.trials:,} runs",
+            "on the second input": f"{self.counts[1]:,} of {self.trials:,} runs",
+        }
+        return html_table(facts.items())
 
     def __str__(self) -> str:
         return (
@@ -161,7 +172,7 @@ def audit_privacy(
         )
         outputs.append(_as_rows(drawn, runs, codes))
     if outputs[0].shape != outputs[1].shape:
-        raise InputError("the output's shape differs between the inputs, which gives them away")
+        raise InputError("the output's shape differs between the inputs, which reveals the input")
     if list(codes) == [None] and (np.array(outputs) == -1).all():
         raise InputError("the mechanism returned None on every run")
 

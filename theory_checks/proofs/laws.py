@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import sympy
 
 from fairnoise._core.checks import check_positive
+from fairnoise._core.display import html_table
 from fairnoise._core.errors import InputError
 from fairnoise.simulator.measures.contrasts import RATIO
 from fairnoise.simulator.measures.registry import get_measure
@@ -223,7 +224,7 @@ class NoiseLaw:
         """The law in plain JSON types."""
         return asdict(self)
 
-    def __repr__(self) -> str:
+    def _facts(self) -> list[tuple[str, str]]:
         unsettled = "not settled: a search found no case, and there is no proof"
         sign = {True: "yes (proved)", False: "no", None: unsettled}[self.sign_kept]
         growth = {True: "yes", False: "no (proved)", None: unsettled}[self.can_grow]
@@ -232,7 +233,7 @@ class NoiseLaw:
             if self.contrast == "ratio"
             else "Δ is group 1 minus group 0"
         )
-        lines = [
+        return [
             ("measure", f"{self.measure}, {self.kind}"),
             ("notation", f"{gap}; a tilde marks the observed groups; s = 1 − α − β"),
             *(("group mean", f"{name} = {cells}") for name, cells in self.means.items()),
@@ -243,7 +244,12 @@ class NoiseLaw:
             ("LaTeX", self.relation_latex),
             ("", self.correction_latex),
         ]
-        return "\n".join(f"{name:<13} {text}" for name, text in lines)
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{name:<13} {text}" for name, text in self._facts())
+
+    def _repr_html_(self) -> str:
+        return html_table(self._facts())
 
 
 def _settle(measure: sympy.Expr, ratio: bool, seconds: float) -> list[CheckResult]:

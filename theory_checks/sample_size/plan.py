@@ -2,9 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from fairnoise._core.display import drawn, html_table
 from fairnoise.simulator import KnownNoise
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 METHOD_NAMES = {
     "exact": "exact sum over binomial counts",
@@ -32,6 +36,26 @@ class Plan(ABC):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The plan in plain JSON types."""
+
+    def plot(self, *, width: float | None = None) -> "Figure":
+        """Plot what fewer or more rows would give, with the answer marked.
+
+        A `ValidationPlan` plots its cost against the share of rows that are validated.
+
+        Parameters
+        ----------
+        width : float, optional
+            The figure's width in inches. The layout is fitted to it, in type of 7 points or more.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A notebook shows it, and its ``savefig`` writes it to a file.
+        """
+        return drawn(self, width=width)
+
+    def _repr_html_(self) -> str:
+        return html_table(self.facts().items(), caption=self.sentence())
 
     def __str__(self) -> str:
         answer, *others = self.facts().items()

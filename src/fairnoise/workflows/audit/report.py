@@ -30,7 +30,7 @@ def _mean_error(noise: KnownNoise) -> float:
     return float(noise.errors.sum() / noise.n_groups)
 
 
-def _guides(found: Audit) -> list[float]:
+def tolerance_lines(found: Audit) -> list[float]:
     if found.tau is None:
         return []
     ends = CONTRASTS[found.gap.contrast].allowed(found.tau)
@@ -40,7 +40,7 @@ def _guides(found: Audit) -> list[float]:
 
 
 def _sensitivity(found: Audit, sweep: GapSensitivity | None) -> list[Figure | Table]:
-    label, guides = f"{noun(found)}: {meaning(found)}", _guides(found)
+    label, guides = f"{noun(found)}: {meaning(found)}", tolerance_lines(found)
     dashes = " Dashed lines mark the tolerance." if guides else ""
     if sweep is None or found.noise is None:
         methods = found.methods.reset_index()

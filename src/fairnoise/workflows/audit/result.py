@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fairnoise._core.display import drawn, html_table
 from fairnoise.estimators import AssumptionTest, GapEstimate, GapSensitivity, ProxyTests
 from fairnoise.simulator import KnownNoise
 from fairnoise.simulator.measures.contrasts import CONTRASTS
 
 from .analysis import Analysis
 from .rates import RateTest
-from .text import audit_text
+from .text import audit_text, noun, summary
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 def _strict(value: Any) -> Any:
@@ -37,8 +39,10 @@ class Audit:
         The gap and its interval. With a range of noise, the estimate is at its middle and the
         interval covers all of it. With probabilities alone and no method, the estimate is NaN and
         the interval is that of the bounds.
-    n, rows, missing
-        The rows that were used, all rows, and the count of missing values by column.
+    n, rows : int
+        The number of rows that were used, and of all rows.
+    missing : dict
+        The number of missing values in each column.
     groups : list of str
         The groups' names, from group 0 up. They are always text: "1", or "f & black".
     method, assumes : str
@@ -54,9 +58,11 @@ class Audit:
         The gap by each method that the evidence allows, with what each assumes.
     gap : GapEstimate
         Each event's gap and scale, and the notes.
-    noise, sensitivity
-        The stated noise, its range, and the noise at which the verdict flips.
-    rate_test, assumption, proxy_tests
+    noise : KnownNoise or None
+        The stated noise.
+    sensitivity : GapSensitivity or None
+        The gap over a range of noise, and the noise at which the verdict changes.
+    rate_test, assumption, proxy_tests : RateTest, AssumptionTest, ProxyTests or None
         What the validated rows say about the stated rates, about flips that depend on the outcome,
         and about the probabilities.
     """
@@ -191,6 +197,37 @@ class Audit:
             "notes": list(self.gap.notes),
         }
         return dict(_strict(content))
+
+    def plot(self, name: str = "gap", *, width: float | None = None) -> "Figure":
+        """Plot the estimates with their intervals.
+
+        Parameters
+        ----------
+        name : {"gap", "rates"}, default "gap"
+            The gap by each method beside the uncorrected one, with dashed lines at any tolerance;
+            or each true group's rate.
+        width : float, optional
+            The figure's width in inches. The layout is fitted to it, in type of 7 points or more.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A notebook shows it, and its ``savefig`` writes it to a file.
+        """
+        return drawn(self, name=name, width=width)
+
+    def _repr_html_(self) -> str:
+        level = f"{100 * self.gap.confidence:.10g}%"
+        ends = [f"{level} low", f"{level} high"]
+        event = self.gap.worst_event
+        rate = "rate" if event == "all" else f"rate among the rows with {event}"
+        tables = html_table(summary(self))
+        tables += html_table(self.by_group.itertuples(), ["group", rate, *ends])
+        if self.side_by_side:
+            methods = self.methods
+            headings = ["method", noun(self), *ends, *methods.columns[3:]]
+            tables += html_table(methods.itertuples(), headings)
+        return tables
 
     def __repr__(self) -> str:
         return audit_text(self)

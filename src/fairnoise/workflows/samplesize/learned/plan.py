@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
+from fairnoise._core.display import drawn, html_table
 from fairnoise.benchmarks.performance.words import show
 from fairnoise.reports import Report
 
@@ -34,6 +36,7 @@ class LearnedPlan:
     by_noise : pandas.DataFrame
         With a report, the answer under less and more noise.
     report : Report or None
+        The report, if `out` was given.
     """
 
     n: int | None
@@ -92,6 +95,26 @@ class LearnedPlan:
             is_table = isinstance(value, pd.DataFrame)
             plain[name] = json.loads(value.to_json(orient="records")) if is_table else value
         return plain | {"answer": self.answer, "notes": self.notes}
+
+    def plot(self, *, width: float | None = None) -> Figure:
+        """Plot how near each simulated size comes to the goal, with the answer marked.
+
+        Parameters
+        ----------
+        width : float, optional
+            The figure's width in inches. The layout is fitted to it, in type of 7 points or more.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A notebook shows it, and its ``savefig`` writes it to a file.
+        """
+        return drawn(self, width=width)
+
+    def _repr_html_(self) -> str:
+        facts = [*self.assumptions.items(), *(("note", note) for note in self.notes)]
+        report = [] if self.report is None else [("report", str(self.report.path))]
+        return html_table([*facts, *report], caption=self.answer)
 
     def __repr__(self) -> str:
         assumed = [f"  {name}: {text}" for name, text in self.assumptions.items()]
