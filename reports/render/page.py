@@ -12,7 +12,7 @@ from fairnoise.reports.report import Report
 from .chapters import Chapter, drawing
 from .parts import Figure, Formula, Heading, Part, Status
 
-OPEN_ROWS = 20  # a longer table opens on a click
+OPEN_ROWS = 15  # a longer table opens on a click
 Shown = list[tuple[Chapter, list[dict[str, Any]]]]
 
 

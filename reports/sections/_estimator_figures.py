@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from fairnoise.benchmarks.performance.words import setting, symbol
+from fairnoise.reports.names import readable_variant
 from fairnoise.reports.plots.basic import BANDS, legend, lines, panels
 from fairnoise.reports.plots.grids import heat_map, zip_plot
 from fairnoise.reports.plots.style import GUIDE
@@ -13,7 +14,6 @@ from fairnoise.reports.render.parts import Figure, Table
 from ..exponents import fit_exponent
 from ..summaries import measure
 from ._panels import share
-from ._text import named
 
 SWEPT = ("separation", "anchor_mass", "base_rate", "dimension")
 MAX_ZIP_PLOTS = 3
@@ -55,7 +55,7 @@ def bias_maps(rows: pd.DataFrame, problems: pd.DataFrame, order: list[str]) -> I
             label = "bias of the scale" if name == shown[-1] else None
             own = bias[bias["estimator"] == name]
             heat_map(own, x, y, label=label, centre=0, limit=limit, ax=ax)
-            ax.set_title(named(name), size="medium", parse_math=False)
+            ax.set_title(readable_variant(name), size="medium", parse_math=False)
         errors = bias["mcse"].dropna()
         spread = (
             f"The cells' Monte Carlo errors have the median {errors.median():.3f} and reach "
@@ -155,7 +155,7 @@ def intervals(rows: pd.DataFrame, order: list[str]) -> Iterator[Figure]:
     for name, ax in zip(shown, axes, strict=True):
         own = given[given["estimator"] == name]
         zip_plot(own, "scale_hat", "scale_low", "scale_high", "scale", ax=ax)
-        ax.set_title(named(name), size="medium", parse_math=False)
+        ax.set_title(readable_variant(name), size="medium", parse_math=False)
     share(axes, "x")
     caption = (
         "Each line is one sample's interval for the scale, from the best centred up to the worst, "

@@ -11,6 +11,7 @@ from fairnoise.benchmarks import Results
 from fairnoise.benchmarks.methods.registry import BASELINES, METHODS, OPTIONS
 from fairnoise.benchmarks.performance.tolerance import IGNORES_TAU, above_tau
 from fairnoise.benchmarks.performance.words import PARTNERS, plus_minus, setting, with_partners
+from fairnoise.reports.names import base_name
 from fairnoise.reports.plots.basic import BANDS, dots, legend, lines, panels, tau_line
 from fairnoise.reports.plots.grids import nested_loop
 from fairnoise.reports.plots.style import GUIDE
@@ -42,8 +43,8 @@ READINGS = {
     ),
     "overshoot": (
         "share of gaps above τ",
-        "A method that aims at τ exceeds it in about half of the samples; one that exceeds it in "
-        "nearly all is systematically unfair.",
+        "A share near 1 is systematically unfair. Near one half is usual for a method that aims at "
+        "τ, and only a method with a margin of safety stays near 0.",
     ),
     "within_margin": (
         "share of gaps within τ + margin",
@@ -55,11 +56,6 @@ READINGS = {
     ),
     "seconds": ("CPU seconds a fit", "Fewer seconds a fit is faster."),
 }
-
-
-def code_name(method: str) -> str:
-    """A method's name without the options that follow it."""
-    return method.partition(" (")[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,25 +83,29 @@ class LearnerStudy:
     @property
     def own_targets(self) -> list[str]:
         """The methods that aim at something other than τ, and so are not judged against it."""
-        return [name for name in self.table["method"].unique() if code_name(name) in IGNORES_TAU]
+        return [name for name in self.table["method"].unique() if base_name(name) in IGNORES_TAU]
 
     @property
     def judged(self) -> list[str]:
         """The methods that aim at τ, the built-in ones first."""
         rank = {name: place for place, name in enumerate(METHODS)}
         names = self.table["method"].unique()
-        aiming = [name for name in names if code_name(name) not in (*IGNORES_TAU, *BASELINES)]
-        return sorted(aiming, key=lambda name: rank.get(code_name(name), len(rank)))
+        aiming = [name for name in names if base_name(name) not in (*IGNORES_TAU, *BASELINES)]
+        return sorted(aiming, key=lambda name: rank.get(base_name(name), len(rank)))
 
-    def methods(self) -> str:
-        """A sentence on what each built-in method does."""
-        present = set(map(code_name, self.table["method"]))
-        known = [
-            f"{quoted(name)}{f' ({name})' * (quoted(name) != name)} {method.description}."
-            for name, method in METHODS.items()
-            if name in present
-        ]
-        return " ".join(known) or "The methods are the study's own."
+    def methods(self) -> str | Table:
+        """What each built-in method does: in sentences, or for many in a table."""
+        present = set(map(base_name, self.table["method"]))
+        known = {name: method.description for name, method in METHODS.items() if name in present}
+        if len(known) > MAX_NAMED_METHODS:
+            frame = pd.DataFrame({"method": list(known), "what it does": list(known.values())})
+            caption = "The methods. The CSV file has their names in study files."
+            return Table("methods", caption, frame, folded=True)
+        sentences = (
+            f"{quoted(name)}{f' ({name})' * (quoted(name) != name)} {description}."
+            for name, description in known.items()
+        )
+        return " ".join(sentences) or "The methods are the study's own."
 
     def means(self, outputs: Sequence[str]) -> pd.DataFrame:
         usable = [name for name in outputs if self.table[name].notna().any()]
@@ -137,6 +137,9 @@ class LearnerStudy:
         if x in PARTNERS and PARTNERS[x] in rest:
             others = [key for key in rest if key != PARTNERS[x]]
             rest = rest if points.duplicated([x, *others]).any() else others
+        # With one point to a panel there is no line to draw.
+        if x is not None and rest and not points.duplicated(rest).any():
+            return None, rest
         return x, rest
 
     def _draw(self, output: str, x: str | None, rows: pd.DataFrame, ax: Axes) -> None:
@@ -232,7 +235,7 @@ class LearnerStudy:
             values = ((name, here[name][output], here[name][f"{output}_mcse"]) for name in shown)
             return listed(f"{plus_minus(v, e)} for {quoted(name)}" for name, v, e in values)
 
-        where = f"{quoted(lead)} is furthest above τ at {place}. There"
+        where = f"{quoted(lead)} exceeds the tolerance most at {place}. There"
         if len(own) == 1 or lead not in self.judged or (own["absolute_gap"] <= own["tau"]).all():
             where = f"At {place},"
         rest = len(here) - len(shown)

@@ -13,12 +13,13 @@ from fairnoise.benchmarks.performance.leaderboard import (
     with_worst_track,
 )
 from fairnoise.benchmarks.performance.words import plus_minus
+from fairnoise.reports.names import readable_variant
 from fairnoise.reports.plots.basic import Z, dots, panels
 from fairnoise.reports.plots.style import GUIDE
 from fairnoise.reports.render.parts import Figure, Heading, Part, Table
 
 from ._panels import share
-from ._text import listed, named
+from ._text import listed
 
 TIES = {"none": "No other estimator is tied with it.", "unknown": "Ties need more replicates."}
 BARS = "Bars are the table's 95% Monte Carlo intervals, by Student's t."
@@ -54,14 +55,14 @@ class Standings:
             Figure(
                 f"{prefix}leaderboard",
                 f"Further left is better. On the right, a bar that crosses 0 is a tie with the "
-                f"leader ({named(leader)}). {bars}",
+                f"leader ({readable_variant(leader)}). {bars}",
                 figure,
             ),
             "Means weigh the problems equally, and leave out failed fits.",
             Table(
                 f"{prefix}leaderboard",
-                f"{self._label.capitalize()}, and its paired difference from {named(leader)}, each "
-                "with a 95% interval.",
+                f"{self._label.capitalize()}, and its paired difference from "
+                f"{readable_variant(leader)}, each with a 95% interval.",
                 board,
                 folded=len(board) > OPEN_BOARD,
             ),
@@ -69,9 +70,10 @@ class Standings:
         if self._tracks.empty:
             return parts
         boards = self._tracks.groupby("track")
-        figure, axes = panels(boards.ngroups, columns=2, size=size)
+        figure, axes = panels(boards.ngroups, size=(3.5, size[1]))
         for (track, own), ax in zip(boards, axes, strict=True):
             _intervals(own, "mae", "mae_high", self._label, ax)
+            ax.set_ylabel("")
             ax.set_title(track, size="medium", parse_math=False)
         share(axes, "x")
         return [
@@ -100,9 +102,9 @@ class Standings:
         if not first["usable"]:
             return []
         lead = (
-            f"Over {self._problems} problem{'s' * (self._problems > 1)}{which}, {named(leader)} "
-            f"leads with a {self._measure} in {self._subject} of {_error(first)}. "
-            + self._ties(first)
+            f"Over {self._problems} problem{'s' * (self._problems > 1)}{which}, "
+            f"{readable_variant(leader)} leads with a {self._measure} in {self._subject} of "
+            f"{_error(first)}. " + self._ties(first)
         )
         if self._helped and leader not in self._helped:
             lead += " Only estimators that see no true groups are ranked."
@@ -119,9 +121,9 @@ class Standings:
             return TIES[entry["tied_with"]]
         # A name may itself hold a comma, so the list cannot be split at them.
         tied = [name for name in self.order if f", {name}, " in f", {entry['tied_with']}, "]
-        blind = [named(name) for name in tied if name not in self._helped]
+        blind = [readable_variant(name) for name in tied if name not in self._helped]
         groups = [listed(blind)] if blind else []
-        if helped := [named(other) for other in tied if other in self._helped]:
+        if helped := [readable_variant(other) for other in tied if other in self._helped]:
             verb = "see" if len(helped) > 1 else "sees"
             groups.append(f"{listed(helped)}, which {verb} the true groups of some rows")
         return f"It is tied with {'; and with '.join(groups)}."
@@ -132,10 +134,12 @@ class Standings:
             return ""
         if not contested:
             return " The whole order is clear."
-        count, rivals = len(resolved), listed(map(named, contested))
+        count, rivals = len(resolved), listed(map(readable_variant, contested))
         if not resolved:
             return f" First place is open between {rivals}."
-        top = ", ".join(map(named, resolved[:NAMED_RANKS])) + ", …" * (count > NAMED_RANKS)
+        top = ", ".join(map(readable_variant, resolved[:NAMED_RANKS])) + ", …" * (
+            count > NAMED_RANKS
+        )
         clear = "First place is" if count == 1 else f"The first {count} places ({top}) are"
         return f" {clear} clear, and the next is open between {rivals}."
 
@@ -147,9 +151,9 @@ class Standings:
             first = entries.loc[leader]
             if not first["usable"]:
                 continue
-            text = f"On the track “{track}”, {named(leader)} leads with {_error(first)}"
+            text = f"On the track “{track}”, {readable_variant(leader)} leads with {_error(first)}"
             if leader != overall and overall in entries.index:
-                text += f"; {named(overall)} has {_error(entries.loc[overall])}"
+                text += f"; {readable_variant(overall)} has {_error(entries.loc[overall])}"
             ties = f" {self._ties(first)}" * (first["tied_with"] != "none")
             findings.append(f"{text}.{ties}")
         return findings
@@ -175,14 +179,14 @@ def _error(entry: pd.Series) -> str:
 
 def _beside(name: str, entry: pd.Series, leader: str, remark: str) -> str:
     if not entry["usable"]:
-        return f"{named(name)} has no usable fit."
+        return f"{readable_variant(name)} has no usable fit."
     verdict = "behind" if entry["low"] > 0 else "ahead of" if entry["high"] < 0 else "tied with"
     verdict = "not yet told apart from" if pd.isna(entry["low"]) else verdict
     sees = ", which sees the true groups of some rows," * (entry["sees_true_groups"] != "no")
     aside = f", leaving out {entry['failed']} failed fits" * bool(entry["failed"])
     difference = plus_minus(entry["difference"], entry["difference_mcse"])
     return (
-        f"{named(name)}{sees} has an error of {_error(entry)}{aside}. It is {verdict} "
-        f"{named(leader)} "
+        f"{readable_variant(name)}{sees} has an error of {_error(entry)}{aside}. It is {verdict} "
+        f"{readable_variant(leader)} "
         f"(paired difference {difference}).{remark}"
     )

@@ -5,18 +5,13 @@ from collections.abc import Iterable
 import pandas as pd
 
 from fairnoise.benchmarks.performance.words import plus_minus
-from fairnoise.reports.names import readable
-
-
-def named(method: str) -> str:
-    """A method's readable name, with any option that follows it: Rescaled τ (plugin)."""
-    name, bracket, option = method.partition(" (")
-    return readable(name) + bracket + option
+from fairnoise.reports.names import readable_variant
 
 
 def quoted(method: str) -> str:
     """A method's name, in quotation marks if it might be read as words of the sentence."""
-    return method if named(method) == method else f"“{named(method)}”"
+    name = readable_variant(method)
+    return name if name == method else f"“{name}”"
 
 
 def listed(items: Iterable[str], joint: str = "and") -> str:

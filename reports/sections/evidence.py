@@ -11,11 +11,11 @@ from matplotlib.colors import Normalize
 from fairnoise._core.stats.binomial import range_pvalue
 from fairnoise.benchmarks import Results
 from fairnoise.benchmarks.performance.words import plus_minus, setting
+from fairnoise.reports.names import readable_variant
 from fairnoise.reports.plots.basic import panels
 from fairnoise.reports.render.parts import Figure, Part, Section, Table
 
 from ..summaries import measure
-from ._text import named, quoted
 
 MAX_SETTINGS = 40
 USUAL_SHARE = 0.6  # of the settings, above which a value is named once for all
@@ -79,7 +79,7 @@ def _draw(summary: pd.DataFrame, name: str, ax: Axes) -> None:
         text += "*" * bool(name == "coverage" and short.to_numpy()[row, column] == 1)
         colour = "white" if np.isfinite(value) and norm(harm[row, column]) > 0.6 else "black"
         ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=8, color=colour)
-    methods = [textwrap.fill(named(method), 13) for method in values.columns]
+    methods = [textwrap.fill(readable_variant(method), 13) for method in values.columns]
     settings = [textwrap.fill(words, 60) for words in values.index]
     ax.set_xticks(np.arange(len(methods)) + 0.5, methods, size=8, parse_math=False)
     ax.set_yticks(np.arange(len(settings)) + 0.5, settings, size=8, parse_math=False)
@@ -118,17 +118,19 @@ def _finding(method: str, rows: pd.DataFrame, axes: list[str]) -> str:
     if rows["coverage"].notna().any():
         worst, short = rows.loc[rows["coverage"].idxmin()], rows["short"].sum()
         covered = round(worst["coverage"] * worst["intervals"])
+        verdict = f"fall clearly short of their confidence level in {short} of"
         sentences.append(
-            f"covers significantly too seldom in {short or 'none'} of {len(rows)} settings. At "
-            f"worst {covered:,} of {worst['intervals']:,} intervals hold the gap "
-            f"({setting(worst[axes].to_dict())})"
+            f"Its intervals {verdict if short else 'show no clear shortfall in'} "
+            f"{len(rows)} settings. At worst, {covered:,} of {worst['intervals']:,} cover the true "
+            f"gap ({setting(worst[axes].to_dict())})."
         )
     if rows["bias"].notna().any():
         worst = rows.loc[rows["bias"].abs().idxmax()]
-        sentences.append(f"has at worst a bias of {plus_minus(worst['bias'], worst['bias_mcse'])}")
+        sentences.append(f"Its largest bias is {plus_minus(worst['bias'], worst['bias_mcse'])}.")
     if undefined := rows["undefined"].sum():
-        sentences.append(f"gave no value in {undefined:,} samples")
-    return f"{quoted(method)} {'. It '.join(sentences) or 'failed in every sample'}."
+        sentences.append(f"It gave no value in {undefined:,} samples.")
+    text = " ".join(sentences) or "It failed in every sample."
+    return f"{readable_variant(method)}: {text[0].lower()}{text[1:]}"
 
 
 def section(results: Results) -> Section:

@@ -24,9 +24,10 @@ from ._panels import panel_figures
 from ._text import first_of
 
 EXPLANATION = (
-    "Each replicate draws many samples of n rows as counts. A miss is an estimate that is "
-    "undefined or further than the margin from the clean gap. The margin kept is the distance "
-    "that the confidence level's share of the samples stay within."
+    "Each replicate draws many samples of n rows, and corrects each one's gap for the noise. "
+    "A miss is an estimate that is undefined, or further than the margin asked for from the "
+    "true gap. The margin of error is the distance from the true gap within which 95% of the "
+    "estimates lie, or as many as the confidence level says."
 )
 LEAST_CHANCE = 1e-5
 
@@ -56,7 +57,7 @@ def section(results: Results) -> Section:
             part = part.sort_values("n")
             bars = part["n"], part["value"], Z * part["mcse"]
             ax.errorbar(*bars, label=name, markersize=4.5, linewidth=1.3, **styles[name])
-        ax.set(xscale="log", yscale="log", xlabel="sample size n", ylabel="margin kept")
+        ax.set(xscale="log", yscale="log", xlabel="sample size n", ylabel="margin of error")
         log_ticks(ax.xaxis, kept["n"])
         log_ticks(ax.yaxis, kept["value"])
         if planned is not None:
@@ -64,7 +65,7 @@ def section(results: Results) -> Section:
 
     fits = {title: fit for title, rows in families if (fit := fit_exponent(rows, "n", noise))}
     findings = [
-        f"With {title}, the margin that the corrected gap keeps varies as n to the power "
+        f"With {title}, the corrected gap's margin of error varies as n to the power "
         f"{plus_minus(fit.value, fit.mcse)} (theory: −0.5)."
         for title, fit in fits.items()
     ]

@@ -32,8 +32,9 @@ EXPLANATION = (
     "holds for every classifier of a class at once. In large samples, with a known scale,"
 )
 FORMULA = (
-    r"n \approx \frac{z^2}{\mathrm{margin}^2\, s^2}\left[\frac{\tilde q_1(1-\tilde q_1)}{\tilde\pi}"
-    r"+\frac{\tilde q_0(1-\tilde q_0)}{1-\tilde\pi}\right]"
+    r"n \approx \dfrac{z^2}{\mathrm{margin}^2\, s^2}"
+    r"\left[\dfrac{\tilde q_1(1-\tilde q_1)}{\tilde\pi}"
+    r"+\dfrac{\tilde q_0(1-\tilde q_0)}{1-\tilde\pi}\right]"
 )
 CAVEAT = (
     "Here z is the normal quantile of the confidence level, q̃₁ and q̃₀ are the observed "

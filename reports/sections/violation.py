@@ -7,13 +7,14 @@ from matplotlib.axes import Axes
 
 from fairnoise.benchmarks import Results
 from fairnoise.benchmarks.performance.tolerance import AIMS_AT_RATIO, above_tau
+from fairnoise.reports.names import base_name, readable_variant
 from fairnoise.reports.plots.grids import heat_map
 from fairnoise.reports.render.parts import Figure, Section
 
 from ..summaries import measure, slices
-from ._learners import LearnerStudy, code_name
+from ._learners import LearnerStudy
 from ._panels import panel_figures
-from ._text import estimate, listed, named, quoted
+from ._text import estimate, listed, quoted
 
 EXPLANATION = (
     "Methods are told the overall flip rates, as a validation study would find them, and "
@@ -42,7 +43,7 @@ def _maps(view: LearnerStudy) -> list[Figure]:
     if not len(names) == view.table["method"].nunique() <= MAX_MAPPED_METHODS:
         return []
     tied = (rate, "strength", "rho_minus")
-    over = pd.concat(_over_tau(view, name).assign(method=named(name)) for name in names)
+    over = pd.concat(_over_tau(view, name).assign(method=readable_variant(name)) for name in names)
     rest = list(dict.fromkeys(["violation", *(key for key in view.keys if key not in tied)]))
     over = over.dropna(subset=["strength", rate])
     if over.empty or over.duplicated([*rest, "method", rate, "strength"]).any():
@@ -91,7 +92,7 @@ def _standing(view: LearnerStudy, method: str) -> str:
 
 def _own_target(view: LearnerStudy, method: str) -> str:
     """How near a method that is not given τ comes to what it does aim at."""
-    if code_name(method) in AIMS_AT_RATIO:
+    if base_name(method) in AIMS_AT_RATIO:
         wanted = view.table.loc[view.table["method"] == method, "ratio"].iloc[0]
         aim, output = f"a ratio of the groups' rates of at least {wanted:g}", "population_ratio"
     else:

@@ -152,8 +152,8 @@ def calibration_bounds(
 
 calibration_bounds.refutes(
     "own_outcome",
-    "For a calibrated probability b of group 1, P(A=1, Y=1) lies between E[max(0, b+Y−1)] and "
-    "E[min(b, Y)].",
+    "For a calibrated probability b of group 1, the bounds on P(A=1, Y=1) are the same when "
+    "each row's own Y stands in for P(Y=1 | b).",
     ends=_ends_from_own_outcome,
 )
 

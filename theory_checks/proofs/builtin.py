@@ -5,6 +5,7 @@ own formulas, so a wrong formula breaks its proof.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -63,8 +64,12 @@ def lemma_1_proof(case: TheoremCase, within: Callable[..., Any] = _within) -> Co
             [getattr(c, cell) / _share(c, label) for c in cells]
             for cells in (case.clean, case.noisy)
         )
-        yield equal(noisy[1], (1 - noise.alpha) * clean[1] + noise.alpha * clean[0])
-        yield equal(noisy[0], noise.beta * clean[1] + (1 - noise.beta) * clean[0])
+        for group, weight in ((1, 1 - noise.alpha), (0, noise.beta)):
+            yield equal(
+                noisy[group],
+                weight * clean[1] + (1 - weight) * clean[0],
+                (f"the positive rate given Ã={group}, Y={label}", "the mixture"),
+            )
         masses = [
             s * _share(c, label) for s, c in zip(case.observed_shares, case.noisy, strict=True)
         ]
@@ -74,7 +79,7 @@ def lemma_1_proof(case: TheoremCase, within: Callable[..., Any] = _within) -> Co
 lemma_1_proof.refutes(
     "rates_unchanged",
     "The noise rates α and β are the same within a label as over all rows.",
-    within=lambda case, label: case.noise,
+    within=lambda case, label: replace(case.noise, noisy_rate=_within(case, label).noisy_rate),
 )
 
 
@@ -158,7 +163,7 @@ def conversions_proof(
     yield equal(
         [mixed.alpha, mixed.beta, mixed.noisy_rate], [case.alpha, case.beta, case.noisy_rate]
     )
-    yield equal(mixed.scale, scale(case))
+    yield equal(mixed.scale, scale(case), ("the scale", "its formula"))
     back = mixed.to_ccn()
     yield equal([back.rho_plus, back.rho_minus], [case.rho_plus, case.rho_minus])
     yield equal(flips.base_rate(case.noisy_rate), case.base_rate)
