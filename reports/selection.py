@@ -130,6 +130,18 @@ def key_columns(frame: pd.DataFrame) -> list[str]:
     return names[: next(enough, len(names))]
 
 
+def _beside_their_estimates(frame: pd.DataFrame, wanted: list[str]) -> list[str]:
+    """The columns, with each interval's limits after its estimate, as their headings assume."""
+    owners: dict[str, str] = {}
+    estimate = None
+    for name in frame.columns:
+        estimate = name if error_column(frame, name) else estimate
+        if estimate and str(name).rpartition("_")[2] in ("low", "high"):
+            owners[name] = estimate
+    firsts = dict.fromkeys(owners.get(name, name) for name in wanted)
+    return [n for first in firsts for n in (first, *(w for w in wanted if owners.get(w) == first))]
+
+
 def with_chosen_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """The key columns, then the chosen ones with their errors, and any count of failures.
 
@@ -141,6 +153,7 @@ def with_chosen_columns(frame: pd.DataFrame) -> pd.DataFrame:
     wanted = [name for name in chosen().columns if name in frame and name not in keys]
     if not wanted:
         return frame
+    wanted = _beside_their_estimates(frame, wanted)
     if "failed" in frame and frame["failed"].any():
         wanted.append("failed")
     names = [*keys, *(each for name in wanted for each in (name, *companions(frame, name)))]

@@ -20,7 +20,9 @@ _MATH = {
     },
     **{"−": "-", "±": r"\pm", "×": r"\times", "·": r"\cdot", "≤": r"\leq", "≥": r"\geq"},
     **{"≠": r"\neq", "≈": r"\approx", "→": r"\to", "∞": r"\infty", "√": r"\surd", "′": "'"},
-    **{"<": "<", ">": ">", "|": "|", "₊": "_+", "₋": "_-", "²": "^2", "ℓ": r"\ell"},
+    **{"<": "<", ">": ">", "|": "|", "₊": "_+", "₋": "_-", "ℓ": r"\ell"},
+    **{"ᵢ": "_i", "ⱼ": "_j", "ₖ": "_k", "⁻": "^-", "§": r"\mathsection", "½": r"\frac12"},
+    **{digit: f"^{value}" for value, digit in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
     **{digit: f"_{value}" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
 }
 _LATEX = {
@@ -28,6 +30,7 @@ _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"[": "{[}", "*": "{*}", "`": r"\`{}", '"': r"\texttt{\char34}", "–": "--", "—": "---"},
+    **{"“": "{``}", "”": "{''}", "‘": "{`}"},
     **{"…": r"\dots{}", "ß": r"\ss{}", "ø": r"\o{}", "æ": r"\ae{}", "ł": r"\l{}", "’": "'"},
 }
 _ACCENTS = dict(

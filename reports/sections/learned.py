@@ -24,7 +24,7 @@ FORMULAS = (
 POINTS: dict[str, Any] = {"color": BLUE, "fmt": "o", "markersize": 4, "linewidth": 1}
 
 
-def _against_n(stored: dict[str, Any]) -> Figure:
+def against_n(stored: dict[str, Any]) -> Figure:
     curve, share = pd.DataFrame(stored["curve"]).astype(float), f"{100 * stored['confidence']:g}%"
     plots = [("cost", "error added by the guarantee", stored["guarantee_cost"])]
     if stored["margin"] is not None:
@@ -100,7 +100,7 @@ def section(stored: dict[str, Any]) -> Section:
     shown = by_noise.drop(columns="asked").dropna(axis="columns", how="all")
     curve = pd.DataFrame(stored["curve"]).drop(columns=["low", "high"], errors="ignore")
     parts: list[Part] = [
-        _against_n(stored),
+        against_n(stored),
         METHOD,
         *([FORMULAS] if stored["normal"] else []),
         Heading("With less or more noise"),

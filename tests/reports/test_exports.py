@@ -27,6 +27,7 @@ from fairnoise.reports.plots.finishing import finish
 from fairnoise.reports.plots.images import report_style
 from fairnoise.reports.render.latex_table import as_latex
 from fairnoise.reports.render.table_text import cells
+from fairnoise.reports.selection import with_chosen_columns
 
 LEVELS = {"nocor": 1.0, "cor": 2.0, "cor_scale": 3.0, "broken": 4.0}
 AWKWARD = "a_b 5% & $x$"
@@ -279,6 +280,13 @@ def test_a_column_has_one_precision(columns, expected):
     assert [cell for (cell,) in cells(pd.DataFrame(columns))[2]] == expected
 
 
+def test_chosen_limits_stay_beside_their_own_estimate_and_failures_stay():
+    names = ["mae", "mae_mcse", "failed", "difference", "difference_mcse", "low", "high"]
+    frame = pd.DataFrame({"estimator": ["a"], **dict.fromkeys(names, 1.0)})
+    with choosing(Choices(columns=("low", "mae", "high"))):
+        assert list(with_chosen_columns(frame)) == ["estimator", *names[3:], *names[:3]]
+
+
 def test_headings_and_methods_are_in_words():
     frame = pd.DataFrame(
         {"estimator": "km1", "tau": 0.1, "mae": [0.2], "mae_mcse": 0.04, "mae_low": 0.12161}
@@ -291,7 +299,7 @@ def test_headings_and_methods_are_in_words():
 @needs_latex
 @pytest.mark.parametrize("key", ["cor_scale_est", "W" * 40])
 def test_a_wide_table_fits_with_all_its_numbers_or_says_that_it_does_not(key, tmp_path):
-    frame = pd.DataFrame({"method": [key, "cor", "nocor"], "remark": "p̃ is a few words " * 6})
+    frame = pd.DataFrame({"method": [key, "cor", "nocor"], "remark": "“p̃ⱼ” § ½ 10⁻³ words " * 6})
     for number in range(9):
         frame[f"output_{number}"], frame[f"output_{number}_mcse"] = number + np.r_[1:4] / 8, 0.004
     with choosing(Choices(width=3.3)):

@@ -61,6 +61,17 @@ def test_a_plan_shows_its_facts_and_plots_a_curve_through_its_answer(make):
     assert figure._repr_png_().startswith(b"\x89PNG")
 
 
+def test_a_learned_plan_shows_its_assumptions_and_plots_its_search():
+    flips = CCNoise(0.1, 0.1)
+    plan = fairnoise.run_learned(
+        flips, tau=0.1, margin=0.15, replicates=100, workers=0, progress=False
+    )
+    assert named(plan)["population"] == [plan.assumptions["population"]]
+    assert list(plan.plot().axes[0].lines[0].get_ydata()) == pytest.approx(
+        list(plan.curve["share"])
+    )
+
+
 def test_an_audit_shows_and_plots_its_numbers():
     table = pd.DataFrame({"p": DECISION, "g": NAMED})
     found = fairnoise.audit(table, prediction="p", group="g", noise=FLIPS)

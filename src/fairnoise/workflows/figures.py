@@ -80,10 +80,7 @@ def _plan(plan: Plan, *, width: float | None) -> Figure:
 
 @figure_of.register
 def _learned(plan: LearnedPlan, *, width: float | None) -> Figure:
-    def draw() -> Figure:
-        return next(iter(figures_in(learned.section(plan.to_dict()).parts).values()))
-
-    return finished(draw, checked_choices(width=width))
+    return finished(lambda: learned.against_n(plan.to_dict()).figure, checked_choices(width=width))
 
 
 def _gaps(found: Audit) -> Figure:
