@@ -99,7 +99,7 @@ class LearnerStudy:
         known = {name: method.description for name, method in METHODS.items() if name in present}
         if len(known) > MAX_NAMED_METHODS:
             frame = pd.DataFrame({"method": list(known), "what it does": list(known.values())})
-            caption = "The methods. The CSV file has their names in study files."
+            caption = "The methods. The CSV file has the names that study files use."
             return Table("methods", caption, frame, folded=True)
         sentences = (
             f"{quoted(name)}{f' ({name})' * (quoted(name) != name)} {description}."

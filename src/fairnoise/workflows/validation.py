@@ -30,7 +30,7 @@ _ON_COMPAS = "The comparison on real data uses COMPAS."
 _WITHOUT_COMPAS = (
     "COMPAS, the paper's table, is not at hand, so the comparison on real data uses fair_children: "
     "the 6,366 women in the survey of Fair (1978), grouped by whether they have children. "
-    "fairnoise validate --download fetches COMPAS."
+    "To fetch COMPAS, validate again with the download option."
 )
 # Of the tables that need no download, the largest in which a plain classifier has a wide gap.
 STAND_IN = "fair_children"
@@ -135,6 +135,7 @@ def validate(
 
     Examples
     --------
+    >>> from fairnoise import validate
     >>> report = validate("results")  # doctest: +SKIP
     >>> report.ok  # doctest: +SKIP
     True
