@@ -31,7 +31,7 @@ from fairnoise.simulator.noise.known import is_known
 from fairnoise.simulator.populations.predictors import positive_rate
 
 ROUNDING = 1e-9  # a gap this far above τ is no overshoot
-VERSION = 2  # of every kind that fits a learner
+VERSION = 3  # of every kind that fits a learner
 
 AXES = {
     "constraint": Axis("demographic_parity", choices=list(CONSTRAINTS)),

@@ -101,13 +101,13 @@ METHODS = {
     "guaranteed_validated": Method(
         new_data.with_validated_rows,
         "tests the rescaled learner on held-out rows, and bounds the noise by validated rows",
-        ("wine", "d"),
+        ("teal", "d"),
         reads=("learner", "confidence", "validated_share"),
     ),
     "cv": Method(
         lambda t: new_data.held_out(t, t.noise),
         "aims at τ by the corrected gap on held-out folds",
-        ("teal", "h"),
+        ("wine", "h"),
         reads=("learner", "folds"),
     ),
     "cv_confidence": Method(

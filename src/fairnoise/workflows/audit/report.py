@@ -46,7 +46,10 @@ def _sensitivity(found: Audit, sweep: GapSensitivity | None) -> list[Figure | Ta
         methods = found.methods.reset_index()
         naive = pd.DataFrame({"method": ["naive"], "estimate": [found.gap.naive]})
         figure = intervals_plot(pd.concat([methods, naive]), "method", label, guides=guides)
-        caption = f"The {noun(found)} by each method. Naive takes the evidence at face value."
+        caption = (
+            f"The {noun(found)} by each method. Where their intervals do not overlap, the "
+            "assumption of at least one is wrong. Naive takes the evidence at face value."
+        )
         if not methods["notes"].any():
             methods = methods.drop(columns="notes")
         if "supported" in methods:
@@ -65,7 +68,8 @@ def _sensitivity(found: Audit, sweep: GapSensitivity | None) -> list[Figure | Ta
     figure = noise_plot(curve, (_mean_error(found.noise), found.estimate), label, guides)
     caption = (
         f"The {noun(found)} and its interval under other noise, each taken as exact. The point is "
-        f"at {found.noise.describe()}."
+        f"at {found.noise.describe()}. The steeper the curve, the more the answer depends on "
+        "knowing the noise."
     )
     return [Figure("sensitivity", caption + dashes, figure)]
 
@@ -76,11 +80,18 @@ def _rates(found: Audit) -> list[Figure | Table]:
     name = RATES.get(found.gap.constraint, "rate")
     kind = "the range that calibration allows" if found.gap.method == "bounds" else "corrected"
     level = f"{100 * found.gap.confidence:g}%"
-    caption = f"Each true group's {name}: {kind}, with its own {level} interval."
+    caption = (
+        f"Each true group's {name}: {kind}, with its own {level} interval. Judge a difference by "
+        "the gap's interval above, and not by whether these overlap."
+    )
     named = rates.assign(group=[f"group {g}" if g.isdigit() else g for g in rates["group"]])
     return [
         Figure("rates", caption, intervals_plot(named, "group", name, panels=panels)),
-        Table("rates", "The same as numbers.", rates if panels else rates.drop(columns="event")),
+        Table(
+            "rates",
+            f"Each true group's {name}, with its {level} interval.",
+            rates if panels else rates.drop(columns="event"),
+        ),
     ]
 
 
