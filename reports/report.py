@@ -9,6 +9,7 @@ from fairnoise._core.arguments import check_type
 from fairnoise.benchmarks.storage.results import Results
 
 from .render.parts import OVERVIEW
+from .selection import code_names
 
 PRINTED_WIDTH = 80
 
@@ -67,6 +68,9 @@ class Report:
             return "\n\n".join([*lines, f"Report: {self.path}"])
         for title, findings in self._findings:
             lines += [title] * (len(self._findings) > 1) + [f"- {text}" for text in findings]
+        named = code_names(self.studies.values())
+        if keys := [f"{code} is {words}" for code, words in named.items() if words in str(lines)]:
+            lines.append(f"In files and options: {'; '.join(keys)}.")
         return "\n".join([*lines, f"Report: {self.path}"])
 
     def _repr_html_(self) -> str:

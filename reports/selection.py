@@ -38,6 +38,12 @@ def _texts(results: Results, columns: Iterable[str]) -> list[str]:
     return [v for column in present for v in results.given[column].unique() if isinstance(v, str)]
 
 
+def code_names(studies: Iterable[Results]) -> dict[str, str]:
+    """The readable name for each code name in these studies, where the two differ."""
+    used = (name for results in studies for name in _texts(results, METHOD_COLUMNS))
+    return {name: readable(name) for name in used if readable(name) != name}
+
+
 def about(choices: Choices, studies: Iterable[Results]) -> Choices:
     """The choices with what the studies hold. Unknown methods and ambiguous labels are refused."""
     studies = list(studies)

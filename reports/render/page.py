@@ -8,6 +8,7 @@ import jinja2
 from fairnoise.reports.files import Files
 from fairnoise.reports.plots.images import render_formula
 from fairnoise.reports.report import Report
+from fairnoise.reports.selection import code_names
 
 from .chapters import Chapter, drawing
 from .parts import Figure, Formula, Heading, Part, Status
@@ -81,6 +82,7 @@ def render(shown: Shown, report: Report, title: str, description: str) -> str:
         title=title or (chapters[0].section.title if len(chapters) == 1 else "Results"),
         description=description,
         report=report,
+        code_names=code_names(c.results for c in chapters if c.results is not None),
         overview=next((each for each in shown if each[0].is_overview), None),
         chapters=[(chapter, _blocks(parts)) for chapter, parts in shown if not chapter.is_overview],
         **_reproduction(chapters),

@@ -251,7 +251,9 @@ def test_a_share_of_0_or_1_gets_an_exact_interval():
     shares = {"all": rows["problem"] > 0, "none": rows["problem"] > 2, "some": rows.index < 10}
     table = pooled_means(rows, shares, shares)
     assert table["all_exact_end"].item() == pytest.approx(0.025 ** (1 / 20))
-    assert cells(table)[2] == [("a", "1.00 (0.83 to 1.00)", "0.00 (0.00 to 0.17)", "0.50 (0.12)", "20", "0")]
+    assert cells(table)[2] == [
+        ("a", "1.00 (0.83 to 1.00)", "0.00 (0.00 to 0.17)", "0.50 (0.12)", "20", "0")
+    ]
 
 
 @pytest.mark.parametrize("name", TASKS)
