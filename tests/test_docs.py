@@ -18,7 +18,8 @@ REFERENCE = {section.split()[0]: section for section in PAGES["reference.md"].sp
 
 
 def words(text):
-    return set(re.findall(r"[A-Za-z_]{3,}", text))
+    """The words, without TeX's commands, which vary with the version of sympy."""
+    return set(re.findall(r"(?<![\\\w])[A-Za-z_]{3,}", text))
 
 
 def figures(text):
