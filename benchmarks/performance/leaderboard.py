@@ -110,6 +110,8 @@ def leaderboard(rows: pd.DataFrame, pairs: pd.DataFrame) -> tuple[pd.DataFrame, 
     """
     board = pooled_means(rows, {"mae": rows["error"].abs()})
     ends = pooled(*_absolute_errors(rows))
+    # Summed in another order, the mean could fall outside an interval of no width.
+    board["mae"] = board["estimator"].map(ends["mean"])
     for place, end in enumerate(("low", "high"), start=3):
         board.insert(place, f"mae_{end}", board["estimator"].map(ends[end]))
     helped = set(rows.loc[rows["labelled"].notna(), "estimator"])

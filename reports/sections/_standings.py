@@ -108,6 +108,8 @@ class Standings:
         )
         if self._helped and leader not in self._helped:
             lead += " Only estimators that see no true groups are ranked."
+        if ((entries["difference"] < 0) & (entries["usable"] < first["usable"])).any():
+            lead += " An estimator that fails on some samples cannot lead, even with less error."
         others = [name for name in own or entries.index if name != leader][: len(own) or 1]
         findings = [
             lead + self._resolution(),

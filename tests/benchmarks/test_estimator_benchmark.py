@@ -298,3 +298,16 @@ def test_another_column_as_the_group_leaves_the_features(real_data, name, column
     data = load_dataset(name)
     assert np.bincount(data.a).tolist() == sizes
     assert not any(feature.startswith(column) for feature in data.feature_names)
+
+
+def test_an_error_with_no_spread_lies_within_its_interval_despite_rounding():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        rows = pd.MultiIndex.from_product(
+            [["constant", "other"], range(53), range(7)],
+            names=["estimator", "problem", "replicate"],
+        ).to_frame(index=False)
+        rows = rows.assign(error=rng.random(53)[rows["problem"]], status="ok", labelled=np.nan)
+        rows.loc[rows.index[-1], ["error", "status"]] = np.nan, "raised"
+        board, _ = leaderboard(rows, paired_differences(rows))
+        assert board["mae"].between(board["mae_low"], board["mae_high"]).all()
