@@ -56,9 +56,7 @@ class SubsetCounts(NoiseEstimator):
     min_group_rows = 1
 
     def _fit(self, rows: EstimatorRows) -> Self:
-        if rows.a_true is None:
-            raise InputError("this estimator needs a_true: true groups, NaN outside the subset")
-        self.noise_ = _estimate(_joint(rows.a_true, rows), self, rows)
+        self.noise_ = _estimate(_joint(rows.true_groups, rows), self, rows)
         return self
 
 

@@ -17,7 +17,7 @@ from fairnoise.reports.single import figures_in, finished, study_figure
 from fairnoise.theory_checks import SamplePlan, margin_afforded
 from fairnoise.theory_checks.sample_size.plan import METHOD_NAMES, Plan
 
-from .audit.report import RATES, tolerance_lines
+from .audit.report import rates_plot, tolerance_lines
 from .audit.result import Audit
 from .audit.text import meaning, noun
 from .samplesize.curves import SIZE_FACTORS, Curve, curves
@@ -90,16 +90,9 @@ def _gaps(found: Audit) -> Figure:
     return intervals_plot(rows, "method", label, guides=tolerance_lines(found))
 
 
-def _rates(found: Audit) -> Figure:
-    rates = found.by_event.reset_index()
-    rates["group"] = [f"group {name}" if name.isdigit() else name for name in rates["group"]]
-    panels = "event" if len(found.gap.gaps) > 1 else None
-    return intervals_plot(rates, "group", RATES.get(found.gap.constraint, "rate"), panels=panels)
-
-
 @figure_of.register
 def _audit(found: Audit, *, name: str, width: float | None) -> Figure:
-    figures = {"gap": _gaps, "rates": _rates}
+    figures = {"gap": _gaps, "rates": rates_plot}
     if not isinstance(name, str) or name not in figures:
         raise unknown("figure", name, figures)
     return finished(lambda: figures[name](found), checked_choices(width=width))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import matplotlib.figure
 import pandas as pd
 
 from fairnoise.estimators import GapSensitivity
@@ -74,9 +75,16 @@ def _sensitivity(found: Audit, sweep: GapSensitivity | None) -> list[Figure | Ta
     return [Figure("sensitivity", caption + dashes, figure)]
 
 
+def rates_plot(found: Audit) -> matplotlib.figure.Figure:
+    """Each true group's rate with its interval, in a panel for each event."""
+    rates = found.by_event.reset_index()
+    rates["group"] = [f"group {name}" if name.isdigit() else name for name in rates["group"]]
+    panels = "event" if len(found.gap.gaps) > 1 else None
+    return intervals_plot(rates, "group", RATES.get(found.gap.constraint, "rate"), panels=panels)
+
+
 def _rates(found: Audit) -> list[Figure | Table]:
     rates = found.by_event.reset_index()
-    panels = "event" if len(found.gap.gaps) > 1 else None
     name = RATES.get(found.gap.constraint, "rate")
     kind = "the range that calibration allows" if found.gap.method == "bounds" else "corrected"
     level = f"{100 * found.gap.confidence:g}%"
@@ -84,13 +92,12 @@ def _rates(found: Audit) -> list[Figure | Table]:
         f"Each true group's {name}: {kind}, with its own {level} interval. Judge a difference by "
         "the gap's interval above, and not by whether these overlap."
     )
-    named = rates.assign(group=[f"group {g}" if g.isdigit() else g for g in rates["group"]])
     return [
-        Figure("rates", caption, intervals_plot(named, "group", name, panels=panels)),
+        Figure("rates", caption, rates_plot(found)),
         Table(
             "rates",
             f"Each true group's {name}, with its {level} interval.",
-            rates if panels else rates.drop(columns="event"),
+            rates if len(found.gap.gaps) > 1 else rates.drop(columns="event"),
         ),
     ]
 
