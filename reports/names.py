@@ -2,6 +2,8 @@
 
 import re
 
+from fairnoise.simulator.measures.registry import MEASURES
+
 from .choices import chosen
 
 METHOD_COLUMNS = ("method", "estimator")
@@ -72,6 +74,7 @@ ESTIMATORS = {
     "matrix_constant": "Matrix (constant)",
 }
 NAMES = LEARNING_METHODS | AUDIT_METHODS | ESTIMATORS
+MEASURE_NAMES = {name: name.replace("_", " ") for name in MEASURES}
 
 
 # A method with its options, as the sections write it: cor_scale_est (auto), or km1, labelled=50.

@@ -11,7 +11,7 @@ from matplotlib.ticker import FixedLocator
 
 from fairnoise.benchmarks.performance.words import symbol
 from fairnoise.reports.choices import MATH, chosen
-from fairnoise.reports.names import base_name, readable_variant
+from fairnoise.reports.names import MEASURE_NAMES, base_name, readable_variant
 
 from .basic import AXIS_COLUMNS
 from .style import axis_label
@@ -47,9 +47,8 @@ def wording(figure: Figure) -> list[str]:
 
 
 def _column_labels() -> dict[str, str]:
-    """The user's labels, by each way in which a figure may spell the column or value."""
-    choices = chosen()
-    spelled: dict[str, str] = {}
+    """The label of each column or value that has one, by each way that a figure may spell it."""
+    choices, spelled = chosen(), dict(MEASURE_NAMES)
     for name in choices.labels:
         if label := choices.column_label(name):
             words = [outputs[name] for outputs in choices.outputs if name in outputs]

@@ -10,7 +10,7 @@ import pandas as pd
 from fairnoise.benchmarks.performance.words import show
 from fairnoise.reports.choices import chosen
 from fairnoise.reports.headings import default_headings, labelled_heading
-from fairnoise.reports.names import METHOD_COLUMNS, readable_variant
+from fairnoise.reports.names import MEASURE_NAMES, METHOD_COLUMNS, readable_variant
 
 MOST_PLACES = 6
 _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
@@ -112,7 +112,8 @@ def _text(name: Any, value: Any) -> str:
         return readable_variant(value)
     if name in _LISTS_OF_METHODS:
         return ", ".join(map(readable_variant, re.split(r", (?!\w+=)", value)))
-    return ", ".join(chosen().column_label(part) or part for part in value.split(", "))
+    label = chosen().column_label
+    return ", ".join(label(part) or MEASURE_NAMES.get(part, part) for part in value.split(", "))
 
 
 def _holds_numbers(column: pd.Series) -> bool:

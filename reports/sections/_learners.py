@@ -251,8 +251,10 @@ class LearnerStudy:
         shares = shares.dropna(subset="value").sort_values("value")
         if shares.empty:
             return []
-        ends = dict.fromkeys(hits(row) for _, row in shares.iloc[[0, -1]].iterrows())
+        least, most = hits(shares.iloc[0]), hits(shares.iloc[-1])
+        if least != most:
+            least += f" in the best setting, and in {most} in the worst"
         return [
             f"{quoted(method)} aims at τ, and guarantees nothing in a single sample. Its gap is "
-            f"above τ in {' to '.join(ends)}{', depending on the setting' * (len(ends) > 1)}."
+            f"above τ in {least}."
         ]

@@ -1,21 +1,16 @@
 """A panel for each setting, over as many figures as that takes."""
 
-import textwrap
 from collections.abc import Callable, Sequence
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from fairnoise.reports.plots.basic import legend, panels
+from fairnoise.reports.plots.wrapping import wrap
 from fairnoise.reports.render.parts import Figure
 
 PANELS_A_FIGURE, MAX_FIGURES = 9, 6
 TITLE_WIDTH = 36
-
-
-def wrapped(title: str) -> str:
-    """A panel's title, broken between its parts."""
-    return textwrap.fill(title.replace(" = ", "\0=\0"), TITLE_WIDTH).replace("\0", " ")
 
 
 def share(axes: Sequence[Axes], axis: str) -> None:
@@ -50,7 +45,7 @@ def panel_figures(
         figure, axes = panels(len(page), columns=2 if len(page) == 4 else columns, size=size)
         for (title, rows), ax in zip(page, axes, strict=True):
             draw(rows, ax)
-            ax.set_title(wrapped(title), fontsize="small", parse_math=False)
+            ax.set_title(wrap(title, TITLE_WIDTH), fontsize="small", parse_math=False)
             families.setdefault(rows[within].iloc[0] if within else None, []).append(ax)
         figures.append(legend(figure))
     for family in families.values():

@@ -25,6 +25,7 @@ from fairnoise.reports.choices import Choices, choosing
 from fairnoise.reports.files import Files
 from fairnoise.reports.plots.finishing import finish
 from fairnoise.reports.plots.images import report_style
+from fairnoise.reports.plots.labels import relabel
 from fairnoise.reports.render.latex_table import as_latex
 from fairnoise.reports.render.table_text import cells
 from fairnoise.reports.selection import with_chosen_columns
@@ -309,3 +310,15 @@ def test_a_wide_table_fits_with_all_its_numbers_or_says_that_it_does_not(key, tm
     assert all(f"{n}.375 (0.004)".encode() in tex for n in range(9))
     assert b"Failed replicates = 7" in tex
     assert b"U+" not in tex
+
+
+@pytest.mark.parametrize(
+    ("labels", "shown"), [({}, "equal opportunity"), ({"equal_opportunity": "EO"}, "EO")]
+)
+def test_a_criterion_is_shown_in_words_or_by_its_label(labels, shown):
+    with choosing(Choices(labels=labels)):
+        figure, (ax,) = panels()
+        ax.set_title("compas, equal_opportunity")
+        relabel(figure)
+        assert ax.get_title() == f"compas, {shown}"
+        assert cells(pd.DataFrame({"constraint": ["equal_opportunity"]}))[2] == [(shown,)]

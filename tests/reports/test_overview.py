@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -202,3 +203,10 @@ def test_a_download_puts_compas_in_the_study(no_data, monkeypatch, tmp_path):
     monkeypatch.setattr(validation, "load_dataset", load)
     with pytest.raises(StartedError, match="compas"):
         validate(tmp_path / "out", download=True)
+
+
+@pytest.mark.parametrize("at_hand", [False, True])
+def test_the_command_offers_the_download_only_without_compas(at_hand, monkeypatch, cli):
+    monkeypatch.setattr(validation, "validate", lambda *_, **__: SimpleNamespace(ok=True))
+    monkeypatch.setattr("fairnoise.simulator.dataset_available", lambda name: at_hand)
+    assert ("Add --download" in cli("validate", "--out", "out").output) != at_hand

@@ -23,6 +23,11 @@ def command(out: Path | None, **options: Any) -> None:
       fairnoise validate --out results
     """
     folder = required(out)
+    from fairnoise.simulator import dataset_available
+
     from ..workflows.validation import validate
 
-    finish(validate(folder, **options))
+    report = validate(folder, **options)
+    if not dataset_available("compas"):
+        click.echo("A bundled table stood in for COMPAS. Add --download to fetch it.\n")
+    finish(report)

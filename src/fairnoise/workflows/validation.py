@@ -47,7 +47,7 @@ def _sample_complexity(full: bool) -> Study:
         name="sample_complexity",
         title="Rows needed",
         description="How many rows put a fixed classifier's corrected gap within 0.05 of its clean "
-        "gap in 95% of samples. The study of rescaling has the rows for a learned one.",
+        "gap in 95% of samples? The study of rescaling has the rows for a learned one.",
     )
 
 
