@@ -4,12 +4,11 @@ import math
 import queue
 import threading
 import time
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.errors import InputError, warn
 
 from .batches import Batches
 from .sandbox import Sandbox
@@ -79,17 +78,15 @@ class Cluster:
         running: dict[Any, list[Task]] = {}
         threads, counted = self._threads(), time.monotonic()
         if threads == 0:
-            warnings.warn("the scheduler has no workers yet; waiting", FairnoiseWarning, 2)
+            warn("the scheduler has no workers yet; waiting")
         while True:
             if time.monotonic() - counted > COUNT_SECONDS:
                 before, threads, counted = threads, self._threads(), time.monotonic()
                 if before and not threads:
-                    warnings.warn(
+                    warn(
                         f"the cluster's last worker left at {time.strftime('%H:%M:%S')}, and the "
                         "scheduler has no workers; waiting for another. The finished rows are "
-                        "stored, so you can also stop the run and resume it later",
-                        FairnoiseWarning,
-                        stacklevel=2,
+                        "stored, so you can also stop the run and resume it later"
                     )
             while len(running) < 2 * threads + 2 and (tasks := batches.take(BATCH_SECONDS)):
                 future = self._client.submit(_run_batch, sent, tasks, pure=False)

@@ -1,13 +1,11 @@
 """The methods of Lamy, Zhong, Menon and Verma (2019), and two baselines."""
 
-import warnings
-
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from fairnoise import learners
 from fairnoise._core.checks import as_matrix
-from fairnoise._core.errors import FairnoiseWarning
+from fairnoise._core.errors import warn
 from fairnoise._core.seeds import draw_seed
 from fairnoise.learners.fair.classifier import blind_classifier
 from fairnoise.simulator import LinearMixture
@@ -53,6 +51,6 @@ def denoise(training: Training) -> object:
     codes, labels = noise.encode(groups, allow_empty=True)
     if why_empty(cell_totals(None, codes, sample.y, 2), get_constraint(row["constraint"]), labels):
         message = "Rank Pruning left a group empty, so denoise is unconstrained"
-        warnings.warn(message, FairnoiseWarning, stacklevel=1)
+        warn(message)
         return unconstrained(training)
     return training.plain("denoise", groups, row["tau"], *ASSUMED)

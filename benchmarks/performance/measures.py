@@ -1,6 +1,5 @@
 """From one row per replicate to one row per performance measure."""
 
-import warnings
 from collections.abc import Hashable, Sequence
 from statistics import NormalDist
 from typing import Any
@@ -10,7 +9,7 @@ import pandas as pd
 
 from fairnoise._core.arguments import as_list, check_column, check_type, column_names
 from fairnoise._core.checks import Floats, check_number, check_rate
-from fairnoise._core.errors import FairnoiseWarning, InputError, unknown
+from fairnoise._core.errors import InputError, unknown, warn
 
 from . import formulas
 
@@ -83,12 +82,10 @@ def _groups(table: pd.DataFrame, by: list[str]) -> list[Any]:
     if "scenario" in table.columns and "replicate" in table.columns:
         pairs = (codes.astype(np.int64) << 32) + table["replicate"].to_numpy()
         if pd.Series(pairs).duplicated().any():
-            warnings.warn(
+            warn(
                 "several scenarios are pooled, and the Monte Carlo errors treat their rows as "
                 "independent draws from one law. Put every axis that varies in by, or average "
-                "within each replicate first",
-                FairnoiseWarning,
-                stacklevel=3,
+                "within each replicate first"
             )
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(table) else []

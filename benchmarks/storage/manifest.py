@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import platform
-import warnings
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
@@ -12,7 +11,7 @@ from typing import Any
 
 from fairnoise._core.arguments import check_type
 from fairnoise._core.checks import check_path
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.errors import InputError, warn
 from fairnoise._core.files import atomic
 from fairnoise.benchmarks.spec.plan import Plan
 from fairnoise.benchmarks.spec.plugin import Plugin
@@ -137,7 +136,7 @@ def merge(old: dict[str, Any], new: dict[str, Any], folder: Path, replace: bool)
     was, now = old["runs"][-1]["versions"], new["runs"][-1]["versions"]
     if moved := [f"{k} {was[k]} (now {now[k]})" for k in now if was.get(k, now[k]) != now[k]]:
         message = f"the rows already in {folder} were made with {', '.join(moved)}"
-        warnings.warn(message, FairnoiseWarning, stacklevel=2)
+        warn(message)
 
     asked = {scenario["id"] for scenario in new["scenarios"]}
     earlier = [

@@ -1,6 +1,5 @@
 """Writing a result folder so that a run can be stopped at any instant."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.errors import InputError, warn
 from fairnoise._core.files import atomic, patiently
 from fairnoise.benchmarks.execution.worker import NOTES, Outcome
 from fairnoise.benchmarks.spec.plan import Plan
@@ -137,7 +136,7 @@ class Store:
                 "another folder"
             )
         message = f"{made}. They are shown as they are; choose another folder to run the study anew"
-        warnings.warn(message, FairnoiseWarning, stacklevel=2)
+        warn(message)
         return Results(table, old)
 
     def begin(self) -> None:
@@ -206,11 +205,9 @@ class Store:
         try:
             self._gather(table)
         except PermissionError:
-            warnings.warn(
+            warn(
                 f"another program has a file of {self.folder} open, so {RESULTS} may lack rows "
-                f"that stay in {PARTS}/. fairnoise reads both, and the next run gathers them",
-                FairnoiseWarning,
-                stacklevel=2,
+                f"that stay in {PARTS}/. fairnoise reads both, and the next run gathers them"
             )
         write_json(self.folder / MANIFEST, self.manifest)
         return Results(table, self.manifest)

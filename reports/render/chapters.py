@@ -3,7 +3,6 @@
 import importlib
 import json
 import pkgutil
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.errors import InputError, warn
 from fairnoise.benchmarks import Results
 from fairnoise.benchmarks.performance.verdicts import Verdict, check_verdicts, study_verdicts
 from fairnoise.benchmarks.performance.words import setting, show, symbol
@@ -129,7 +128,7 @@ def drawing(what: str, notices: list[str]) -> Iterator[None]:
         yield
     except Exception as error:  # such as a grid that a section did not foresee
         notices.append(f"{what} could not be drawn ({type(error).__name__}: {error}).")
-        warnings.warn(notices[-1], FairnoiseWarning, stacklevel=3)
+        warn(notices[-1])
 
 
 def _body(results: Results, notices: list[str]) -> Section:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fairnoise._core.checks import Floats, Ints, as_binary, as_matrix
-from fairnoise._core.errors import FairnoiseWarning, InputError, unknown
+from fairnoise._core.errors import InputError, unknown, warn
 
 from .files import Folder, fetch, is_at_hand
 from .shipped import CREDITS, TASKS
@@ -245,11 +244,9 @@ def load_dataset(name: str, folder: Folder = None) -> Dataset:
             f"{', '.join(map(str, paths))} is not the {name} table: {type(error).__name__}: {error}"
         ) from error
     if np.array_equal(codes[keep], y):
-        warnings.warn(
+        warn(
             f"in {name}, the group equals the label in every row, so gaps within a label are "
             "undefined and parity conflicts directly with accuracy; use german_age, whose group "
-            "differs from the label",
-            FairnoiseWarning,
-            stacklevel=2,
+            "differs from the label"
         )
     return Dataset(name, X, y, codes[keep], tuple(table.columns), recipe.groups, recipe.credit)

@@ -1,13 +1,12 @@
 """A table's other columns as a matrix of numbers."""
 
 import re
-import warnings
 from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from ..checks import Floats
-from ..errors import FairnoiseWarning, InputError
+from ..errors import InputError, warn
 from .cells import Column
 
 MAX_CATEGORIES = 100
@@ -96,11 +95,9 @@ def feature_matrix(
     if not any(block.size for block in blocks):
         raise InputError("the table has no column left to serve as a feature")
     if doubts:
-        warnings.warn(
+        warn(
             "these columns look like IDs or codes, and are used as numeric features: "
             f"{', '.join(doubts)}. Name each in ignore to leave it out, in categories for an "
-            "indicator column for each code, or in numeric if it is a quantity",
-            FairnoiseWarning,
-            stacklevel=3,
+            "indicator column for each code, or in numeric if it is a quantity"
         )
     return np.hstack(blocks)

@@ -16,7 +16,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..checks import check_path
-from ..errors import FairnoiseWarning, InputError, unknown
+from ..errors import InputError, unknown, warn
 from .arguments import TableFormat
 from .cells import MAX_SPELLINGS, Column, fold, listing
 from .formats import check_rows, file_format, reading
@@ -99,7 +99,7 @@ def _gather(
         raise InputError(f"{path} has no rows below its header")
     if short:
         message = f"{len(short):,} rows have fewer cells than the header, first row {short[0]}"
-        warnings.warn(f"{message}; their last cells count as missing", FairnoiseWarning, 2)
+        warn(f"{message}; their last cells count as missing")
     columns = {name: pa.chunked_array(parts) for name, parts in zip(chosen, chunks, strict=True)}
     return columns, np.concatenate(numbers)
 
@@ -243,10 +243,8 @@ def complete_rows(
     if not keep.any():
         raise InputError(f"no row is complete. Missing are {', '.join(details)}")
     if details:
-        warnings.warn(
+        warn(
             f"{(~keep).sum():,} of {keep.size:,} rows are left out for missing values: "
-            f"{', '.join(details)}",
-            FairnoiseWarning,
-            stacklevel=3,
+            f"{', '.join(details)}"
         )
     return np.asarray(keep), counts

@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairnoise._core.checks import Floats, Ints
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.errors import InputError, warn
 from fairnoise._core.tables import Column, fold, listing
 from fairnoise._core.tables.features import holds_numbers
 
@@ -92,9 +91,7 @@ def screen(published: list[Published], codes: Ints, names: list[str]) -> None:
     if _sorts_the_groups(np.arange(len(codes)), codes):
         found.append("the order of the rows")
     if found:
-        warnings.warn(
+        warn(
             f"the true group can largely be read from {' and from '.join(found)}, which the "
-            "release does not protect. Drop such columns and shuffle the rows before you release",
-            FairnoiseWarning,
-            stacklevel=3,
+            "release does not protect. Drop such columns and shuffle the rows before you release"
         )

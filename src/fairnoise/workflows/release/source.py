@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ import pyarrow as pa
 
 from fairnoise._core.checks import Ints
 from fairnoise._core.compression import inner_suffix
-from fairnoise._core.errors import FairnoiseWarning, InputError
+from fairnoise._core.errors import InputError, warn
 from fairnoise._core.tables import Column, TableFormat, listing
 from fairnoise._core.tables.formats import file_format
 from fairnoise._core.tables.frames import as_frame, as_texts, whole_table
@@ -56,7 +55,7 @@ class TextSource:
         self.groups = read_delimited(self.layout, [group], form)[group]
         if title := published_head(self.layout)[1]:
             message = "the lines above the header could reveal the groups, and are left blank"
-            warnings.warn(f"{message}: {listing(title, 3)}", FairnoiseWarning, stacklevel=4)
+            warn(f"{message}: {listing(title, 3)}")
 
     def published(self, rows: Ints) -> list[Published]:
         """All but the group, in these rows."""
