@@ -22,9 +22,9 @@ from .validated import with_validated
 
 MAX_ROWS = 100_000
 FOLDS = 5
-# The ranks of up to REPEATS splits into folds are averaged, as far as one CPU second allows.
-# A split costs about as much as (rows + 1,500)·(columns + 12) cells.
-REPEATS, CELLS = 3, 450_000
+# A split into folds costs about as much as (rows + 1,500)·(columns + 12) cells. Up to this many, a
+# second split fits within a CPU second, and steadies the ranks.
+SMALL_TABLE = 150_000
 
 
 class Auto(TwoGroupEstimator):
@@ -87,9 +87,9 @@ class AutoValidated(Auto):
 
 def _scores(X: Floats | WideTable, a: Ints, rng: np.random.Generator) -> Floats:
     """Each row's rank within its fold, summed over the splits."""
-    affordable = 1 if isinstance(X, WideTable) else CELLS // ((len(X) + 1500) * (X.shape[1] + 12))
+    small = not isinstance(X, WideTable) and (len(X) + 1500) * (X.shape[1] + 12) <= SMALL_TABLE
     total = np.zeros(len(a))
-    for _ in range(min(max(affordable, 1), REPEATS)):
+    for _ in range(2 if small else 1):
         fold = assign_folds(a, FOLDS, rng)
         total += ranks_within_folds(ensemble_scores(X, a, fold, rng), fold, rng)
     return total
